@@ -1,0 +1,1 @@
+"""Language, entities, topics and keywords of a message."""

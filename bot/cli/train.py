@@ -1,0 +1,67 @@
+"""`convline train`."""
+
+import argparse
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from convline.cli.arguments import add_device, positive
+
+_MODELS = {
+    "rewriter": "the pointer rewriter, on rows of history, utterance and rewrite",
+    "entities": "the entity tagger, on utterances with or without entities",
+    "topics": "the topic classifier, on labelled utterances or dialogues",
+    "generator": "the planner and generator, on dialogues",
+}
+
+
+def register(commands: Any) -> None:
+    models = commands.add_parser("train", help="train a model on JSON Lines files").add_subparsers(
+        title="models", dest="model", required=True, metavar="MODEL"
+    )
+    for name, summary in _MODELS.items():
+        parser = models.add_parser(name, help=summary, description=f"Train {summary}.")
+        parser.set_defaults(run=run, language="en")
+        add = parser.add_argument
+        add("files", nargs="+", type=Path, metavar="FILE", help="training data")
+        add("--out", required=True, type=Path, help="checkpoint folder; an unfinished run there is resumed")
+        add("--dev", nargs="+", type=Path, default=[], metavar="FILE", help="default: 5%% of the training data")
+        add("--backbone", metavar="NAME", help="the base model: a Hub name or a folder")
+        add("--layers", type=positive(int), help="keep only the base model's first layers")
+        add("--minutes", type=positive(float), help="a time budget, which the schedule is fitted to")
+        add("--epochs", type=positive(float))
+        add("--learning-rate", type=positive(float))
+        add("--batch-tokens", type=positive(int))
+        add("--rank", type=positive(int), help="of the LoRA adapters")
+        add("--evaluations", type=positive(int), help="how often the dev set is scored (default: 4)")
+        add("--seed", type=int)
+        add_device(parser)
+        if name in ("rewriter", "topics"):
+            add("--language", choices=["en", "zh"], help="chooses the default base model (default: en)")
+        if name == "rewriter":
+            add("--max-edits", type=positive(int), default=4, help="1 is the paper's model (default: 4)")
+        if name == "generator":
+            add("--difference", default="concat-abs", help="the operation of the paper's table 4, or 'none'")
+
+
+def run(options: argparse.Namespace) -> int:
+    import torch
+
+    from convline.progress import console
+    from convline.runtime.pretrained import Pretrained
+    from convline.training.data import Files
+    from convline.training.presets import PRESETS
+    from convline.training.trainer import train
+
+    recipe, base, schedule = PRESETS[options.model, options.language]
+    given = {name: value for name, value in vars(options).items() if value is not None}
+    base = Pretrained(options.backbone) if options.backbone else base
+    base = replace(base, layers=options.layers or base.layers)
+    schedule = replace(schedule, **{f.name: given[f.name] for f in fields(schedule) if f.name in given})
+    extras = {name: given[name] for name in ("max_edits", "difference") if name in given}
+    files = Files(options.files, options.dev)
+    data = files.provenance()
+    torch.manual_seed(schedule.seed)
+    manifest = train(recipe(files, base, schedule, **extras), schedule, options.out, data, options.device)
+    console.print(f"{options.out} holds the model from step {manifest.steps}.")
+    return 0

@@ -1,0 +1,1 @@
+"""Planning, writing and guarding a reply."""

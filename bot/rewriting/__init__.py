@@ -1,0 +1,1 @@
+"""The pointer rewriter, which makes a follow-up stand alone."""

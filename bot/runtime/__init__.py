@@ -1,0 +1,1 @@
+"""Devices, base models and checkpoints."""
