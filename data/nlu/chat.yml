@@ -1,0 +1,527 @@
+# Model-written examples.
+version: "3.1"
+nlu:
+# Greetings, small talk, trivia and everyday lines come first, then near misses
+# of the tasks, talk about books, and questions about the shop.
+- intent: chat
+  examples: |
+    - hi
+    - Hello!
+    - hey there
+    - Good morning.
+    - good evening
+    - Hi, how are you today?
+    - whats up
+    - Hey, long time no see!
+    - howdy
+    - Nice to meet you.
+    - hello is anyone there
+    - How's your day going?
+    - thanks
+    - Thank you so much!
+    - cheers
+    - Thanks, you've been a great help.
+    - thx a lot
+    - That's very kind of you.
+    - ok thanks
+    - I really appreciate it.
+    - bye
+    - Goodbye!
+    - see you later
+    - It was nice chatting with you. Have a good night!
+    - gotta go
+    - Take care.
+    - talk to you tomorrow
+    - Have a lovely weekend.
+    - are you a robot
+    - What's your name?
+    - what can you do
+    - Where are you from?
+    - do you ever get bored
+    - What do you do for fun?
+    - you're not making any sense
+    - Can I talk to a real person?
+    - i'm so tired today
+    - I feel a bit lonely since I moved here.
+    - i got the job!!
+    - I'm nervous about my exam tomorrow.
+    - today was awful
+    - My dog died last week and the house feels so empty.
+    - im bored
+    - I'm doing well, thanks for asking.
+    - feeling much better now
+    - I was furious when my neighbor blocked the driveway again.
+    - i cant sleep
+    - I'm so proud of my daughter, she just learned to ride a bike.
+    - kind of stressed about work
+    - I felt so embarrassed when I tripped in front of everyone.
+    - i miss my family
+    - We're going on vacation next week and I can't wait.
+    - tell me a joke
+    - Know any good puns?
+    - knock knock
+    - Why did the scarecrow win an award?
+    - that joke was terrible
+    - Give me a riddle.
+    - say something funny
+    - Tell me about yourself.
+    - lol
+    - Wow!
+    - haha thats great
+    - Really?
+    - hmm
+    - Oh, I see.
+    - cool
+    - That's crazy.
+    - oh no
+    - Interesting.
+    - me too
+    - Why?
+    - huh
+    - Good point.
+    - no idea
+    - What do you mean?
+    - ugh
+    - That's a shame.
+    - same here
+    - I didn't know that!
+    - fair enough
+    - You're kidding.
+    - oops
+    - How come?
+    - Did you watch the game last night?
+    - i love basketball
+    - Our goalkeeper saved two penalties and we still lost.
+    - can you explain the offside rule
+    - I used to play tennis in college, but my knees gave out.
+    - who won the world cup
+    - Baseball is too slow for me. I prefer hockey, where something is always happening.
+    - im training for a marathon
+    - Do you follow the NFL at all?
+    - golf is harder than it looks
+    - What kind of music do you like?
+    - ive been listening to jazz all day
+    - I saw them live in 2015 and it was the best concert of my life.
+    - do you play any instruments
+    - Country music has really grown on me lately.
+    - that album is a masterpiece
+    - I'm learning the piano, though my left hand refuses to cooperate.
+    - is rap poetry
+    - Seen any good movies lately?
+    - horror films scare me too much
+    - I thought the sequel was better than the original, which hardly ever happens.
+    - whats your favourite tv show
+    - We watched the whole season in one weekend.
+    - i grew up on star wars
+    - Animated films aren't just for kids, you know.
+    - the special effects were amazing
+    - Why is the sky blue?
+    - how do black holes form
+    - Do you think there's life on other planets?
+    - explain photosynthesis
+    - It amazes me that light from the sun takes eight minutes to get here.
+    - will ai take our jobs
+    - How do vaccines work?
+    - my phone battery keeps dying
+    - What do you think about the election?
+    - politicians never keep their promises
+    - Should voting be compulsory?
+    - how does the senate work
+    - I try to stay out of politics, especially at family dinners.
+    - climate change worries me
+    - The city council wants to raise taxes again.
+    - whats the capital of australia
+    - Did you know that octopuses have three hearts?
+    - did you know that bananas are berries
+    - Did you know that a day on Venus is longer than its year?
+    - Did you know that basketball was first played with peach baskets? Someone had to fetch the ball out each time.
+    - did you know wombats poop cubes
+    - Did you know that the Eiffel Tower grows taller in summer?
+    - Did you know that sharks have been around longer than trees?
+    - did u know iceland has no army
+    - Did you know that Nintendo started out making playing cards?
+    - I read somewhere that crows can recognize human faces.
+    - apparently tug of war used to be an olympic sport
+    - Here's a fun fact for you: Scotland's national animal is the unicorn.
+    - I heard that the first computer mouse was made of wood. Can you imagine using that all day?
+    - Yes, I love hiking, especially in the fall.
+    - Yes, I've heard that before. It still seems hard to believe.
+    - yes i have two cats
+    - Yes, it was a great season for them. Do you think they can do it again?
+    - Yes, I use the internet every day. I can't imagine how we managed without it.
+    - yes, my brother lives there
+    - Yes, that's my favorite movie!
+    - Yes, I did know that. They mentioned it in a documentary.
+    - yes it rained all weekend
+    - Yes, please, with milk and no sugar.
+    - Yes, I played a little in high school.
+    - Yes, technology has come a long way.
+    - yeah i know what you mean
+    - Yeah, that must have been a strange time to be alive.
+    - yeah the traffic was horrible
+    - Yeah, I'm more of a dog person myself. How about you?
+    - Yep, been working there for ten years now.
+    - yup, pizza is the best
+    - No, I've never been to Japan.
+    - No, I didn't know that! That's fascinating.
+    - no i dont watch much tv
+    - No, I haven't seen it yet. Is it any good?
+    - No, I'm an only child.
+    - no, it's my first time here
+    - No, I don't really follow sports. My husband does, so I hear plenty about it.
+    - No, thanks, I've already eaten.
+    - no way, thats hilarious
+    - No, I think the coach was right to bench him.
+    - no problem, happy to help
+    - No, but I'd like to learn someday.
+    - nope never tried sushi
+    - Nah, I'm not much of a dancer.
+    - not really, i prefer the mountains
+    - No wonder you're tired.
+    - Sure, I like a good comedy now and then.
+    - Sure, I can give you a ride to the airport.
+    - sure, lets talk about space
+    - Sure, but money isn't everything.
+    - Sure, I'll have the report on your desk by Friday.
+    - sure, what time should i come over
+    - Sure, it sounds easy until you try it yourself.
+    - Sure, tell me a fun fact.
+    - Of course, everyone makes mistakes.
+    - ok so i was walking home and it started hailing
+    - Okay, I'll meet you outside the station.
+    - Absolutely, they deserved to win.
+    - right, and then he just walked off
+    - That's right, it's the longest river in Europe.
+    - Definitely, summer is my favorite season.
+    - Sounds good, I'll bring the salad.
+    - I spent the whole weekend in the garden. The tomatoes are finally ripening, but the slugs got all my lettuce. Do you grow anything?
+    - My sister is getting married in June. I'm supposed to give a speech and I haven't got a single word down. Any tips?
+    - we drove up the coast last summer and camped most nights. it was freezing but the stars were unbelievable. id do it again tomorrow
+    - That's a good question. I suppose people just like having something to cheer for. It gives a town a sense of belonging.
+    - I agree, the old cartoons had more charm. Everything was drawn by hand back then. It must have taken forever.
+    - I started a new job on Monday. Everyone seems friendly, but there's so much to learn that I come home exhausted.
+    - honestly i dont get social media. everyone is either showing off or arguing. i deleted it all and feel way better
+    - Wow, that's a lot of money for one painting. I wonder where they keep it. I'd be afraid to hang it on the wall.
+    - My grandmother taught me to bake bread when I was eight. I still use her recipe, although mine never rises like hers did.
+    - It's funny how radio has survived. People said television would kill it, and now we all listen to podcasts, which are much the same thing.
+    - Well, I'm not an expert, but it seems to me the rules have changed a lot. Games used to be far rougher. Maybe it's for the best.
+    - so my flight was delayed four hours, then they lost my bag, and then the hotel had no record of me. what a trip
+    - I've always been fascinated by elephants. They mourn their dead and remember water holes for decades. What's your favorite animal?
+    - Ha, I would never have guessed. You learn something new every day. Anyway, it's been great talking to you.
+    - We just adopted a puppy from the shelter. He has chewed through two shoes and a cushion, and we adore him.
+    - I tried video games again after twenty years. The graphics are incredible, but my son beats me at everything.
+    - Could you pass the salt?
+    - are you free on saturday
+    - Let's grab lunch sometime.
+    - i'm running ten minutes late
+    - Can we move the meeting to three?
+    - did you get my message
+    - The printer is jammed again.
+    - could you cover my shift tomorrow
+    - A table for two, please.
+    - can we get the check
+    - Excuse me, this soup is cold.
+    - medium rare please
+    - Where are the fitting rooms?
+    - keep the change
+    - I'd like to open a savings account.
+    - which platform does the train leave from
+    - I have an appointment with the dentist at four.
+    - happy birthday!
+    - What seems to be the problem, officer?
+    - dont forget to take out the trash
+    - I'm sorry I snapped at you yesterday.
+    - your new haircut looks great
+    - Would you mind closing the window?
+    - whats for dinner
+    - I've had a sore throat since Tuesday.
+    - turn left at the lights
+    - Here's my passport.
+    - can i borrow your charger
+    - How was your trip?
+    - the landlord still hasnt fixed the heating
+    - I'm calling about the apartment you advertised.
+    - say hi to your mom for me
+    - What time is it?
+    - is it going to rain tomorrow
+    - How long have you worked here?
+    - i think i left my keys in your car
+    - Come in and make yourself at home.
+    - hold the elevator please
+    - The boss wants to see you in her office.
+    - how do i boil an egg
+    - You look pale. Are you feeling all right?
+    - lets go for a walk
+    - Mind if I sit here?
+    - can you help me move this couch
+    - What are your greatest strengths as an employee?
+    - the kids are finally asleep
+    - Please sign at the bottom of the form.
+    - what should i wear to the party
+    - I'm a nurse, so I mostly work nights.
+    - it's freezing out there
+    - Congratulations on the promotion!
+    - i dont eat meat
+    - Is this seat taken?
+    - how do you say cheese in french
+    - We should do this more often.
+    - I'll call you back after lunch.
+    - how much do quarterbacks earn
+    - How much is the taxi?
+    - how much is a ticket to the game
+    - How much does an elephant weigh?
+    - how much sleep do i need
+    - What's the price of gold today?
+    - how much is the rent
+    - How much did that movie cost to make?
+    - what does a gallon of gas cost these days
+    - How much is a double room for one night?
+    - how much for a haircut
+    - How much are these shoes?
+    - is london expensive
+    - What does it cost to send a rocket into space?
+    - how much is 15 times 12
+    - House prices are out of control.
+    - how much do you love me
+    - How much does a new iPhone cost?
+    - whats the bus fare downtown
+    - How much should I tip the waiter?
+    - how much sugar is in a can of soda
+    - That mistake cost them the championship.
+    - how much is bitcoin worth
+    - What do plumbers charge per hour?
+    - how much time do we have
+    - How much is the lobster?
+    - college costs way too much
+    - How much did you pay for your bike?
+    - what's the price of a netflix subscription
+    - That jacket is too expensive. Can you do it for forty?
+    - how much is a pound of apples
+    - How much do you know about history?
+    - how much is a cinema ticket for dune
+    - Fame comes at a price.
+    - who wrote that song
+    - Who wrote the national anthem?
+    - who directed jaws
+    - Who painted the Mona Lisa?
+    - who invented the telephone
+    - Who composed the music for The Hobbit films?
+    - who wrote this email
+    - Who is the president of France?
+    - who sings this
+    - Who wrote the screenplay for Casablanca?
+    - who wrote on the whiteboard
+    - Who is that sculpture by?
+    - who created the simpsons
+    - Who wrote your code?
+    - i wrote a poem yesterday
+    - Who was the author of that tax bill?
+    - who plays the lead in the gatsby movie
+    - Who discovered penicillin?
+    - whos the best striker in the league
+    - Who wrote the lyrics to Yesterday?
+    - my aunt wants to be an author
+    - Who told you that?
+    - do you have a favourite team
+    - Is the stock market up?
+    - do you have any pets
+    - Do you have a minute?
+    - have you got any brothers or sisters
+    - Do you have this shirt in a medium?
+    - any pizza left
+    - Are there any seats left on the evening flight?
+    - do you have feelings
+    - How do I make chicken stock?
+    - should i buy tech stocks
+    - Is the doctor available this afternoon?
+    - do you have any plans for the weekend
+    - Do you have a room with a sea view?
+    - how many days are left until christmas
+    - How many tigers are left in the wild?
+    - the concert sold out in five minutes
+    - Do you have any vegetarian dishes?
+    - have you got a pen
+    - We're out of milk again.
+    - do you have any advice for a first date
+    - Is that show available on streaming?
+    - how many players are on a rugby team
+    - Their first album sold ten million copies.
+    - do you have change for a twenty
+    - Do you carry an umbrella everywhere?
+    - is the new playstation in stock anywhere
+    - I need to stock up on groceries before the storm.
+    - do you have kids
+    - Do you have the time?
+    - how many moons does jupiter have
+    - I'm looking for the post office.
+    - I ordered a pizza.
+    - i want to buy a car
+    - book a flight
+    - I'd like to book a table for Friday night.
+    - i'll take the bus
+    - I'll have the steak and a glass of red wine.
+    - can i get a large latte
+    - We're thinking of buying a house.
+    - i need to buy new running shoes
+    - Can you make two copies of this contract?
+    - lets order chinese tonight
+    - I'd like two tickets for the seven o'clock show.
+    - put these in alphabetical order
+    - The elevator is out of order.
+    - i'll take your word for it
+    - I want to buy my wife some flowers.
+    - book me a hotel in rome
+    - Are you ready to order, sir?
+    - i dont buy that excuse
+    - I'll take a window seat if there is one.
+    - where can i buy a cheap laptop
+    - I bought a guitar last week.
+    - i want to learn spanish
+    - I'd like to order a taxi for six in the morning.
+    - get me a glass of water
+    - Let me buy you a drink.
+    - i love law and order
+    - I'll take two aspirin and lie down.
+    - send me the photos from the party
+    - I'd like to reserve a tennis court.
+    - cancel my gym membership
+    - They cancelled my favorite show.
+    - i cant stop laughing
+    - Where is the nearest bus stop?
+    - my flight got cancelled
+    - I never mind a bit of rain.
+    - i always forget my password
+    - I changed my mind about moving to the city.
+    - stop teasing your brother
+    - I need to cancel my dental appointment.
+    - what about you
+    - And you?
+    - what about the weather
+    - Tell me about dinosaurs.
+    - how about a movie tonight
+    - And your parents?
+    - tell me about ancient egypt
+    - What about basketball?
+    - tell me more
+    - I'm 34 years old.
+    - three of my friends have the flu
+    - Just one of those days, I guess.
+    - i was born in 1984
+    - We won 2 to 1.
+    - my email is full of spam
+    - Two sugars, please.
+    - we climbed a huge sand dune
+    - My beloved old truck finally broke down.
+    - things always fall apart when the manager is away
+    - When did Homo sapiens leave Africa?
+    - list the planets
+    - What do they sell at the farmers market?
+    - what hobbies do you have
+    - What's on the dessert menu?
+    - show me a card trick
+    - What have you got against cats?
+    - have you read dune
+    - I loved Emma.
+    - what should i read next
+    - What is Sapiens about?
+    - beloved made me cry
+    - Is Frankenstein the doctor or the monster?
+    - my dad read the hobbit to me when i was little
+    - Do you think 1984 is still relevant?
+    - pride and prejudice is overrated
+    - We studied Things Fall Apart at school and it has stayed with me ever since.
+    - what does the green light mean in gatsby
+    - How does Jane Eyre end?
+    - the three body problem was too confusing for me
+    - What's your favorite book?
+    - do you like reading
+    - The Dune film was better than the book.
+    - is emma worth reading
+    - Why is Beloved considered a classic?
+    - is frankenstein scary
+    - Is The Hobbit suitable for an eight-year-old?
+    - just finished 1984 and wow
+    - I reread Pride and Prejudice every winter.
+    - whats the main theme of things fall apart
+    - I never understood the fuss about The Great Gatsby.
+    - im halfway through jane eyre, no spoilers
+    - What did you think of The Three-Body Problem?
+    - sapiens changed how i see history
+    - I prefer paper books to e-readers.
+    - do audiobooks count as reading
+    - Can you recommend a good mystery?
+    - i havent read a book in years
+    - Who is your favorite author?
+    - i always fall asleep when i read in bed
+    - I bought Sapiens years ago and never got past chapter two.
+    - who is the best character in the hobbit
+    - Yes, I've read Jane Eyre twice.
+    - no i never read dune
+    - Sure, Emma is funny, but she's hard to like at first.
+    - i want to write a novel someday
+    - Did you know that Frankenstein began as a ghost story contest?
+    - science fiction or fantasy?
+    - I have far too many books and nowhere to put them.
+    - summarize 1984 for me
+    - Where is Things Fall Apart set?
+    - i lent my copy of beloved to a friend and never got it back
+    - Which is better, Jane Eyre or Pride and Prejudice?
+    - the ending of gatsby is so sad
+    - Is the science in The Three-Body Problem accurate?
+    - how can i read faster
+    - Libraries are my favorite places in the world.
+    - moby dick is so boring
+    - I grew up with Harry Potter. I used to queue at midnight for each new one and finish it by breakfast.
+    - what makes a book a classic
+    - How many books do you read in a year?
+    - poetry isnt really my thing
+    - My reading group argued about the ending for two hours.
+    - why do people ban books
+    - I love the smell of old bookshops.
+    - have you ever read war and peace
+    - What are you reading at the moment?
+    - What are your opening hours?
+    - are you open on sunday
+    - When do you close today?
+    - open on holidays?
+    - Where is the shop?
+    - how do i get there by bus
+    - Do you have parking?
+    - how much is parking
+    - What's your phone number?
+    - whats the shop's email address
+    - Is the shop wheelchair accessible?
+    - do you have wifi
+    - Can I bring my dog?
+    - do you sell coffee
+    - Do you take credit cards?
+    - can i pay in cash
+    - How much is delivery?
+    - what does shipping cost
+    - Is there free delivery on larger orders?
+    - how long does delivery take
+    - Do you have next-day shipping?
+    - do you ship abroad
+    - Can I pick up my order in the shop?
+    - how do i track my parcel
+    - My order still hasn't arrived. What should I do?
+    - do you do gift wrapping
+    - How much does gift wrap cost?
+    - whats your return policy
+    - Can I return a book without a receipt?
+    - how long do refunds take
+    - My book arrived with a torn cover.
+    - can i exchange a book i got as a present
+    - Who pays the postage on returns?
+    - you sent me the wrong book
+    - Do you sell gift cards?
+    - i want to buy a gift card
+    - Do your gift cards expire?
+    - do you have a book club
+    - When does the book club meet?
+    - how much is it to join the book club
+    - Is there a story time for children?
+    - any author events coming up
+    - How much are tickets for the readings?
+    - do you buy used books
+    - Tell me about the book swap.

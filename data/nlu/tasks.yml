@@ -1,0 +1,491 @@
+# Model-written examples.
+version: "3.1"
+nlu:
+- intent: ask_price
+  examples: |
+    - How much is Dune?
+    - how much is it
+    - what does emma cost
+    - What's the price of Beloved?
+    - frankenstein price
+    - How much are you asking for The Hobbit?
+    - how much for 1984
+    - Could you tell me what Pride and Prejudice costs, please?
+    - what do you charge for things fall apart
+    - Is The Great Gatsby expensive?
+    - how mcuh is jane eyre
+    - What would The Three-Body Problem set me back?
+    - cost of sapiens?
+    - And the price?
+    - what's dune going for
+    - I was wondering how much a copy of Emma would be.
+    - how much do you want for beloved
+    - Can I get Frankenstein for under ten dollars?
+    - whats the prise of the hobbit
+    - Price check on 1984, please.
+    - pride and prejudice how much
+    - Sorry to bother you, but I can't find a price for Things Fall Apart anywhere.
+    - how much does gatsby cost
+    - What do I have to pay for Jane Eyre?
+    - how expensive is three body problem
+    - Hello, how much is Sapiens at your shop?
+    - what does that one cost
+    - How much is Moby Dick?
+    - how many dollars is dune
+    - What is Emma priced at?
+    - i need the price for beloved
+    - Before I decide, I'd like to know the cost of Frankenstein.
+    - is the hobbit cheap
+    - How much would two copies of 1984 come to?
+    - what are you selling pride & prejudice for
+    - Things Fall Apart costs how much?
+    - price on great gatsby pls
+    - I'm on a tight budget this month, so what would Jane Eyre cost me?
+    - how much is the three-body problem per copy
+    - Would you mind looking up the price of Sapiens for me?
+    - how much
+    - What does it cost?
+    - whats the price of war and peace
+    - I've only got fifteen dollars. Is that enough for Dune?
+    - hi how much is emma
+    - How much does Beloved sell for?
+    - wat does frankenstien cost
+    - Tell me the price of The Hobbit.
+    - whats the damage for 1984
+    - Is Pride and Prejudice more than twenty dollars?
+    - how much is things fall apart in paperback
+    - Good afternoon. May I ask the price of The Great Gatsby?
+    - jane eyre cost
+    - Do you know what The Three-Body Problem costs?
+    - ok and how much is sapiens
+    - Is it expensive?
+    - price?
+    - How much do you charge for Wuthering Heights?
+    - how much is this book
+    - I'd like to check the price of a book.
+    - how much are they each
+    - What would I be paying for that?
+    - remind me what it costs
+    - Sounds good, but how much will it be?
+    - how much is a copy of dracula
+    - Could you quote me a price for Brave New World?
+    - can u tell me the price
+    - My daughter needs Animal Farm for school and I'd like to know what it costs first.
+    - how much did you say it was
+    - What's the price on that one?
+- intent: ask_author
+  examples: |
+    - Who wrote Dune?
+    - who wrote it
+    - who is the author of emma
+    - Who is Beloved by?
+    - frankenstein author
+    - Can you tell me who wrote The Hobbit?
+    - who wrote 1984
+    - I can never remember who wrote Pride and Prejudice.
+    - whos the writer of things fall apart
+    - The Great Gatsby was written by whom?
+    - who wrot jane eyre
+    - What's the name of the author of The Three-Body Problem?
+    - sapiens is by who
+    - And the author?
+    - who's dune by
+    - Which novelist wrote Emma?
+    - do you know who wrote beloved
+    - Would you be so kind as to tell me the author of Frankenstein?
+    - auther of the hobbit
+    - Whose novel is 1984?
+    - pride and prejudice who wrote that
+    - I need the author's name for Things Fall Apart, it's for a reading list.
+    - who wrote gatsby
+    - Which of the sisters wrote Jane Eyre?
+    - who is the writer behind three body problem
+    - Who authored Sapiens?
+    - who's it by
+    - Who wrote Moby Dick?
+    - remind me who the author of dune is
+    - Emma is by which author?
+    - name of the woman who wrote beloved
+    - Who penned Frankenstein?
+    - who was the hobbit written by
+    - The name is on the tip of my tongue. Who's the author of 1984?
+    - author of pride & prejudice please
+    - Who was it that wrote Things Fall Apart?
+    - whos the guy that wrote the great gatsby
+    - Could you look up the author of Jane Eyre?
+    - three-body problem writer?
+    - Hi there, I'm trying to find out who Sapiens is by.
+    - author?
+    - Who is the author?
+    - who wrote crime and punishment
+    - Do you happen to know who wrote that one?
+    - who worte this book
+    - What's the writer's name?
+    - who is dracula by
+    - I'd like to know who the author of Middlemarch is.
+    - ok and who wrote that
+    - Sorry, who did you say it was by?
+    - tell me the author of dune
+    - My friend and I disagree about who wrote Beloved. Can you settle it?
+    - who wrote frankenstien again
+    - Which writer is The Hobbit by?
+    - written by who
+    - Can you tell me who wrote a book?
+    - whats the authors name for sapiens
+    - Who's the author of The Catcher in the Rye?
+    - any idea who wrote emma
+    - Who is the novel by?
+- intent: ask_stock
+  examples: |
+    - Do you have Dune?
+    - any copies left
+    - is emma in stock
+    - Have you got Beloved?
+    - do you carry frankenstein
+    - How many copies of The Hobbit do you have?
+    - is 1984 available
+    - I was wondering whether you might have Pride and Prejudice on the shelf.
+    - got any things fall apart
+    - Is The Great Gatsby sold out?
+    - do u hav jane eyre
+    - Could you check whether The Three-Body Problem is in stock?
+    - sapiens in stock?
+    - Do you have it?
+    - any dune left
+    - Do you sell Emma?
+    - are there still copies of beloved
+    - I'm looking for Frankenstein, do you have it in?
+    - is the hobbit availble
+    - Have you run out of 1984?
+    - do you stock pride and prejudice
+    - Before I drive over, can you tell me if there's a copy of Things Fall Apart in the shop?
+    - how many gatsby left
+    - Is Jane Eyre back in stock yet?
+    - do you guys have three body problem
+    - What's the availability of Sapiens?
+    - is it in stock
+    - Do you have Moby Dick?
+    - stock check on dune please
+    - You wouldn't happen to have a copy of Emma, would you?
+    - beloved available?
+    - Is Frankenstein out of stock?
+    - hi do you have the hobbit
+    - Do you have enough copies of 1984 for a class of twenty?
+    - any chance you've got pride & prejudice
+    - Is Things Fall Apart something you carry?
+    - do you still have the great gatsby
+    - I've tried three other shops for Jane Eyre with no luck. Have you got any?
+    - is the three-body problem on your shelves
+    - Are there any copies of Sapiens remaining?
+    - how many do you have
+    - Is that one available right now?
+    - do you have harry potter
+    - Can I find Dune at your store?
+    - how many copies of emma are there
+    - Good morning, please could you see if you have Beloved in?
+    - is frankenstien in stok
+    - Do you have at least three of The Hobbit?
+    - u got 1984?
+    - Is Pride and Prejudice currently available?
+    - things fall apart still in stock?
+    - Has Gatsby come in?
+    - any jane eyre on hand
+    - How many of The Three-Body Problem are left?
+    - do you have a copy of sapiens
+    - Are there any left?
+    - is it sold out
+    - Do you carry Wuthering Heights?
+    - have you got war and peace in stock
+    - I'd like to check whether a book is in stock.
+    - in stock?
+    - And do you have that one in the shop?
+    - do you sell the lord of the rings
+    - How many copies are left?
+    - ok but do you actually have any
+    - Is Little Women available?
+    - can you check if you have a book for me
+    - I hope you haven't sold the last copy.
+    - im looking for dracula, got it?
+    - Have you got plenty of those?
+- intent: order_book
+  examples: |
+    - I'll take two copies of Dune.
+    - i want to buy a book
+    - order emma
+    - I'd like to order Beloved, please.
+    - can i buy frankenstein
+    - Please send me a copy of The Hobbit.
+    - get me 3 copies of 1984
+    - If it isn't too much trouble, I would like to purchase Pride and Prejudice.
+    - i wanna order things fall apart
+    - Put me down for one copy of The Great Gatsby.
+    - i want to by jane eyre
+    - Could I place an order for The Three-Body Problem?
+    - ill take sapiens
+    - I'll take it.
+    - buy dune
+    - We need six copies of Emma for our reading group, can you order them for us?
+    - add beloved to my order
+    - I'd like to buy Frankenstein as a present for my nephew.
+    - oder the hobbit for me
+    - Ring me up for 1984.
+    - i'll have pride and prejudice please
+    - Order four copies of Things Fall Apart, my email is reader@example.com.
+    - gimme 2 gatsby
+    - Can you reserve a copy of Jane Eyre for me?
+    - i'd like to get three body problem
+    - You've convinced me, I'm buying Sapiens.
+    - place an order
+    - I want to order Moby Dick.
+    - can i get a copy of dune
+    - I want Emma, one copy.
+    - id like to purchse beloved
+    - Ship me two of Frankenstein, please.
+    - let me buy the hobbit
+    - I teach a class and would like to order 12 copies of 1984.
+    - i need to order pride & prejudice
+    - Hello, I'm here to buy Things Fall Apart.
+    - i think i'll go with the great gatsby
+    - May I have three copies of Jane Eyre?
+    - order 1 three-body problem
+    - How do I order Sapiens from you?
+    - i'll buy it
+    - Can I order that one?
+    - i want to buy dracula
+    - Please order Dune for me and send the confirmation to orders.home@example.com.
+    - sell me a copy of emma
+    - I've decided on Beloved. Let's do the order.
+    - put frankenstein in my basket
+    - Great, I'll take five copies of The Hobbit then.
+    - i want 1984
+    - Could you set aside Pride and Prejudice for me? I'd like to buy it.
+    - send me things fall apart
+    - I'm ready to buy Gatsby.
+    - can i order jane eyre pls
+    - I would love to get two copies of The Three-Body Problem, one for me and one for my dad.
+    - buy 2 sapiens
+    - I'd like to make an order.
+    - ok i'll take two of those
+    - Order it for me, please.
+    - can i buy a few copies
+    - I'd like to purchase a copy of Little Women.
+    - help me order a book
+    - That's a fair price, I'll have one.
+    - i want to order another book
+    - Can I buy a book through this chat?
+    - order me brave new world
+    - Let me get three copies of that.
+    - start a new order
+    - I'd like to buy that book.
+    - lets order it
+    - Hi, I was hoping to order a couple of books today.
+- intent: list_books
+  examples: |
+    - What do you sell?
+    - what books do you have
+    - Show me your catalogue.
+    - list your books
+    - Which titles do you carry?
+    - whats in stock
+    - Could you give me a list of everything you sell, please?
+    - what can i buy here
+    - What's on your shelves?
+    - show me all the books
+    - I'd like to browse your selection.
+    - wat books are availble
+    - What other books have you got?
+    - catalog
+    - I'm not sure what I want yet, so could you run through the titles you have?
+    - what have you got
+    - Which books can I order?
+    - book list please
+    - What kind of books do you stock?
+    - what else do you sell
+    - Can I see your inventory?
+    - tell me what books are for sale
+    - What are my options for books?
+    - do you have a list of titles
+    - Hello, what does the shop have on offer?
+    - which novels do you have
+    - How many different titles do you sell?
+    - let me see the full range
+    - What is there to choose from?
+    - any other titles
+    - Do you have any books for sale?
+    - show the list again
+    - Would you mind telling me which books are available at the moment?
+    - what do u guys carry
+    - Name all the books in the shop.
+- intent: inform
+  examples: |
+    - Dune
+    - emma
+    - Beloved
+    - frankenstein
+    - The Hobbit
+    - 1984
+    - Pride and Prejudice
+    - things fall apart
+    - The Great Gatsby
+    - jane eyre
+    - The Three-Body Problem
+    - sapiens
+    - what about dune
+    - What about Emma?
+    - and beloved?
+    - And Frankenstein?
+    - how about the hobbit
+    - What about 1984?
+    - and pride and prejudice
+    - How about Things Fall Apart?
+    - gatsby
+    - And Jane Eyre?
+    - what about three body problem
+    - Tell me about Sapiens.
+    - tell me about dune
+    - I meant Emma.
+    - tell me about beloved
+    - It's called Frankenstein.
+    - hobbit please
+    - The book is 1984.
+    - no, i meant pride & prejudice
+    - Tell me about Things Fall Apart.
+    - same for the great gatsby
+    - Jane Eyre, please.
+    - the three body one
+    - Sorry, Sapiens instead.
+    - moby dick
+    - What about Dracula?
+    - and war and peace?
+    - Wuthering Heights
+    - 2
+    - three please
+    - Just one.
+    - 1
+    - Two copies.
+    - five
+    - 4 copies please
+    - Make it three.
+    - a couple
+    - Only one copy, thanks.
+    - 10
+    - Actually, make that two.
+    - six of them
+    - A single copy will do.
+    - one
+    - Let's say 3.
+    - reader@example.com
+    - bookworm42@example.com
+    - night.owl@example.com
+    - My email is pages@example.com.
+    - my email is paperback_fan@example.com
+    - It's hello@example.com
+    - use work.inbox@example.com
+    - You can reach me at shelf7@example.com.
+    - send it to inbox+books@example.com
+    - Sure, the address is chapter.one@example.com
+    - email: me@example.com
+    - Sorry, that should be novels@example.com.
+    - my e-mail adress is tea-and-books@example.com
+    - Quiet.Corner@example.com, thanks
+- intent: affirm
+  examples: |
+    - yes
+    - Yes.
+    - Yes, please.
+    - yeah
+    - yep
+    - Sure.
+    - ok
+    - Okay, go ahead.
+    - y
+    - That's right.
+    - correct
+    - Confirm.
+    - yes place the order
+    - Sounds good.
+    - do it
+    - Absolutely.
+    - yup thats it
+    - Please do.
+    - go for it
+    - Yes, that's all correct, thank you.
+    - of course
+    - All right.
+    - yess
+    - That works for me.
+    - sure thing
+    - Looks good, confirm it.
+    - fine
+    - Definitely!
+    - yes thanks
+    - Yes, I'm sure.
+    - ok yes
+    - Everything looks right, please proceed.
+    - yea go on
+    - I confirm the order.
+    - Yes, go ahead.
+- intent: deny
+  examples: |
+    - no
+    - No.
+    - No, thanks.
+    - nope
+    - nah
+    - n
+    - Not really.
+    - no thank you
+    - That's not right.
+    - thats wrong
+    - No, don't.
+    - not now
+    - I don't think so.
+    - no that's incorrect
+    - Not this time, thank you.
+    - i'd rather not
+    - Definitely not.
+    - noo
+    - No, that isn't what I asked for.
+    - not quite
+    - Maybe later.
+    - no im good
+    - I'll pass.
+    - not yet
+    - No, please don't place it.
+    - um no
+    - I'm afraid not.
+    - no not that
+    - Thanks, but no.
+    - Not today.
+- intent: cancel
+  examples: |
+    - cancel
+    - Cancel the order.
+    - never mind
+    - Stop.
+    - stop the order
+    - Forget it.
+    - i changed my mind
+    - Please cancel that.
+    - nevermind i dont want it
+    - I don't want to order anymore.
+    - cancle
+    - Scrap that order.
+    - abort
+    - Sorry, I've had second thoughts and won't be buying it after all.
+    - nvm
+    - Let's not go on with this order.
+    - forget about the book
+    - Can we stop here, please?
+    - quit ordering
+    - Actually, don't bother.
+    - drop the whole thing
+    - I'd like to call off the purchase.
+    - wait stop i didnt mean to order
+    - Cancel my order for Dune.
+    - get me out of this order
+    - On second thought, leave it.
+    - no cancel it
+    - Would you mind cancelling? I need to think it over.
+    - scratch that
+    - Oh, never mind, I'll buy it another time.
