@@ -11,14 +11,14 @@ T = TypeVar("T")
 console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
 
 
-def progress_bar() -> Progress:
+def progress_bar(shown: bool = True) -> Progress:
     return Progress(
         *Progress.get_default_columns(),
         TimeElapsedColumn(),
         console=console,
         transient=True,
         redirect_stdout=False,
-        disable=not console.is_terminal,
+        disable=not (shown and console.is_terminal),
     )
 
 

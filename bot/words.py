@@ -9,6 +9,9 @@ HAN = regex.compile(r"\p{Han}")
 _WORD = regex.compile(
     rf"{CLITIC.pattern}|\p{{Han}}|[\w--\p{{Han}}]+|(?!\s)\X", regex.IGNORECASE | regex.VERSION1
 )
+_SENTENCE_BREAK = regex.compile(
+    r"(?<=[.!?…][\"”')]?)(?<!\b(?:\p{Lu}|Mrs?|Ms|Dr|St|vs)\.)\s+(?!\p{Ll})|(?<=[。！？])"
+)
 
 
 class Word(NamedTuple):
@@ -27,3 +30,18 @@ def split_words(text: str) -> list[Word]:
 def word_keys(text: str) -> list[str]:
     """The words of `text` without case or punctuation."""
     return [word.key for word in split_words(text) if word.key[-1].isalnum()]
+
+
+def lower_case(text: str) -> str:
+    """Lower case with every offset kept; `str.lower` makes two characters of "İ"."""
+    return "".join(character.lower()[0] for character in text)
+
+
+def says(text: str, phrase: str) -> bool:
+    """Whether `phrase` is in `text` as whole words, whatever the case and punctuation."""
+    wanted = word_keys(phrase)
+    return f" {' '.join(wanted)} " in f" {' '.join(word_keys(text))} " if wanted else phrase in text
+
+
+def sentences(text: str) -> list[str]:
+    return [part for part in _SENTENCE_BREAK.split(text.strip()) if part]

@@ -1,0 +1,7 @@
+"""Convline's parts for Rasa: three NLU components, a policy and a response generator."""
+
+from convline.components.nlg import ConvlineNLG
+from convline.components.nlu import ConvlineEntities, ConvlineRewriter, ConvlineTopics
+from convline.components.policy import ConvlinePolicy
+
+__all__ = ["ConvlineEntities", "ConvlineNLG", "ConvlinePolicy", "ConvlineRewriter", "ConvlineTopics"]

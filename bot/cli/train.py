@@ -25,7 +25,14 @@ def register(commands: Any) -> None:
         add = parser.add_argument
         add("files", nargs="+", type=Path, metavar="FILE", help="training data")
         add("--out", required=True, type=Path, help="checkpoint folder; an unfinished run there is resumed")
-        add("--dev", nargs="+", type=Path, default=[], metavar="FILE", help="default: 5%% of the training data")
+        add(
+            "--dev",
+            nargs="+",
+            type=Path,
+            default=[],
+            metavar="FILE",
+            help="default: 5%% of the training data",
+        )
         add("--backbone", metavar="NAME", help="the base model: a Hub name or a folder")
         add("--layers", type=positive(int), help="keep only the base model's first layers")
         add("--minutes", type=positive(float), help="a time budget, which the schedule is fitted to")

@@ -23,3 +23,8 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def decoding_dtype(device: torch.device) -> torch.dtype:
+    """Decoding reads every weight for each token, so half the bytes is nearly half the time."""
+    return torch.bfloat16 if has_fast_bfloat16(device) else torch.float32

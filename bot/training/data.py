@@ -33,7 +33,9 @@ class Files:
         train = [row for rows in files for index, row in enumerate(rows) if index % step]
         if not train:
             raise InputError("too little data: one row of each file is held out for the dev set")
-        return train, [row for rows in dict(zip(self.train, files, strict=True)).values() for row in rows[::step]]
+        return train, [
+            row for rows in dict(zip(self.train, files, strict=True)).values() for row in rows[::step]
+        ]
 
     def provenance(self) -> list[dict[str, Any]]:
         """For the manifest. A one-line file named SOURCE beside the data gives its credit and licence."""

@@ -2,19 +2,41 @@
 
 from collections.abc import Callable
 
+from convline.analysis.sentences import SENTENCE_MODELS
 from convline.runtime.pretrained import Pretrained
+from convline.training.entities import EntitiesRecipe
+from convline.training.generator import GeneratorRecipe
 from convline.training.rewriter import RewriterRecipe
+from convline.training.topics import TopicsRecipe
 from convline.training.trainer import Recipe, Schedule
 
 PRESETS: dict[tuple[str, str], tuple[Callable[..., Recipe], Pretrained, Schedule]] = {
     ("rewriter", "en"): (
         RewriterRecipe,
         Pretrained("distilbert/distilbert-base-uncased", "12040accade4e8a0f71eabdb258fecc2e7e948be"),
-        Schedule(epochs=6, learning_rate=3e-4, batch_tokens=1536, rank=32),
+        Schedule(epochs=6, learning_rate=2e-4, batch_tokens=1536, rank=32),
     ),
     ("rewriter", "zh"): (
         RewriterRecipe,
         Pretrained("google-bert/bert-base-chinese", "8f23c25b06e129b6c986331a13d8d025a92cf0ea", layers=8),
-        Schedule(epochs=6, learning_rate=3e-4, batch_tokens=1024, rank=32),
+        Schedule(epochs=6, learning_rate=2e-4, batch_tokens=1024, rank=32),
     ),
+    ("entities", "en"): (
+        EntitiesRecipe,
+        Pretrained("dslim/bert-base-NER-uncased", "301540b48433e31000058882c971ddd7bc726547"),
+        Schedule(epochs=3, learning_rate=2e-4, batch_tokens=768, rank=16),
+    ),
+    ("generator", "en"): (
+        GeneratorRecipe,
+        Pretrained("HuggingFaceTB/SmolLM2-360M-Instruct", "a10cc1512eabd3dde888204e902eca88bddb4951"),
+        Schedule(epochs=2, learning_rate=2e-4, batch_tokens=1200, rank=16),
+    ),
+    **{
+        ("topics", language): (
+            TopicsRecipe,
+            base,
+            Schedule(epochs=4, learning_rate=4e-4, batch_tokens=1024, rank=16),
+        )
+        for language, base in SENTENCE_MODELS.items()
+    },
 }

@@ -52,7 +52,11 @@ class RewriterRecipe:
         encoding = encode(row.utterance, row.history, self.pieces, self.config.glue)
         pointers, missing = align(encoding, row.utterance if row.complete else row.rewrite)
         copies = any(encoding.slots[slot].region > 0 for slot in pointers)
-        if len(missing) > 1 or len(pointers) > self.config.max_edits * POINTERS or not (copies or row.complete):
+        if (
+            len(missing) > 1
+            or len(pointers) > self.config.max_edits * POINTERS
+            or not (copies or row.complete)
+        ):
             return None
         return encoding, [*pointers, NOTHING]
 
@@ -75,7 +79,9 @@ class RewriterRecipe:
     def evaluate(self) -> Evaluation:
         results = self.rewriter.rewrite([(row.utterance, row.history) for row in self.dev])
         pairs = list(zip(self.dev, results, strict=True))
-        needless = sorted((out.confidence if out.edits else 0 for row, out in pairs if row.complete), reverse=True)
+        needless = sorted(
+            (out.confidence if out.edits else 0 for row, out in pairs if row.complete), reverse=True
+        )
         limit = needless[int(_NEEDLESS_LIMIT * len(needless))] if needless else 0
         threshold = round(max(limit + 0.001, _LOWEST_THRESHOLD), 3)
         outputs = [out.rewrite if out.confidence >= threshold else row.utterance for row, out in pairs]

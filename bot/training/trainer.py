@@ -117,7 +117,9 @@ def train(
             position.seconds += time.monotonic() - started
             time_used = position.seconds / 60 / schedule.minutes if schedule.minutes else 0
             stage = int(position.progress * schedule.evaluations)
-            [position.progress] = broadcast_object_list([min(1, max(epochs_done / schedule.epochs, time_used))])
+            [position.progress] = broadcast_object_list(
+                [min(1, max(epochs_done / schedule.epochs, time_used))]
+            )
             bar.update(task, completed=position.progress, description=f"Training, loss {loss:.3f}")
             if accelerator.is_main_process:
                 if int(position.progress * schedule.evaluations) > stage:

@@ -1,0 +1,46 @@
+export RASA_TELEMETRY_ENABLED := false
+export TF_CPP_MIN_LOG_LEVEL := 3
+export SQLALCHEMY_SILENCE_UBER_WARNING := 1
+# Rasa 3.6 and its pinned libraries warn about one another at every start.
+export PYTHONWARNINGS := ignore::DeprecationWarning,ignore:pkg_resources is deprecated
+# The shell gives up on a reply after 10 s, which is less than Convline's own deadline.
+export RASA_SHELL_STREAM_READING_TIMEOUT_IN_SECONDS := 60
+
+BIN := .venv/bin
+UV := $(or $(shell uv --version >/dev/null 2>&1 && command -v uv),.tools/bin/uv)
+MODEL := models/bookshop.tar.gz
+BOT := config.yml domain.yml data/rules.yml $(wildcard data/nlu/*.yml)
+
+.PHONY: chat setup test lint
+
+chat: setup
+	$(BIN)/rasa shell --model $(MODEL) --interface 127.0.0.1 --quiet
+
+setup: .venv/.downloaded $(MODEL)
+
+test: setup
+	$(BIN)/pytest
+	$(BIN)/rasa test core --model $(MODEL) --stories tests/stories --no-plot --fail-on-prediction-errors
+
+# mypy cannot follow the package's folder mapping, so it reads a copy that is laid out as installed.
+lint: .venv/.synced
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf build/typed && mkdir -p build/typed/convline
+	cp -R bot/*.py $(patsubst %/__init__.py,%,$(wildcard bot/*/__init__.py)) components actions build/typed/convline
+	MYPYPATH=build/typed $(BIN)/mypy -p convline
+
+.tools/bin/uv:
+	python3 -m venv .tools
+	.tools/bin/pip install --quiet uv
+
+.venv/.synced: pyproject.toml uv.lock | $(UV)
+	$(UV) sync --frozen --extra rasa
+	touch $@
+
+.venv/.downloaded: .venv/.synced $(wildcard bot/weights/*/manifest.json)
+	$(BIN)/convline download
+	touch $@
+
+$(MODEL): $(BOT) .venv/.synced
+	$(BIN)/rasa train --fixed-model-name bookshop --force

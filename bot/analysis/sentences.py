@@ -1,0 +1,51 @@
+"""Sentence vectors, for topics and for finding notes."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from convline.runtime.batching import map_batched, padded
+from convline.runtime.pretrained import Pretrained
+
+SENTENCE_MODELS = {
+    "en": Pretrained("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"),
+    "zh": Pretrained(
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    ),
+}
+_MAX_TOKENS = 256
+
+
+def mean_vectors(backbone: Any, rows: Sequence[Sequence[int]]) -> Tensor:
+    """The mean of each row's token states, (rows, hidden)."""
+    mask = padded([[1] * len(row) for row in rows]).to(backbone.device)
+    hidden = backbone(input_ids=padded(rows).to(backbone.device), attention_mask=mask).last_hidden_state
+    return (hidden * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+
+
+class SentenceEncoder:
+    def __init__(self, backbone: Any, tokenizer: Any) -> None:
+        self.backbone, self.tokenizer = backbone, tokenizer
+
+    def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
+        return self.tokenizer(list(texts), truncation=True, max_length=_MAX_TOKENS)["input_ids"]
+
+    @torch.no_grad()
+    def vectors(self, texts: Sequence[str]) -> Tensor:
+        rows = map_batched(
+            lambda batch: mean_vectors(self.backbone, batch).unbind(), self.tokenize(texts), len
+        )
+        return torch.stack(rows).float()
+
+    def unit_vectors(self, texts: Sequence[str]) -> Tensor:
+        return torch.nn.functional.normalize(self.vectors(texts), dim=-1)
+
+
+@cache
+def sentence_encoder(base: Pretrained, device: torch.device) -> SentenceEncoder:
+    """The base model as published, shared within the process."""
+    return SentenceEncoder(base.model().to(device), base.tokenizer())

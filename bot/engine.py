@@ -1,0 +1,186 @@
+"""The engine: a turn from message to reply. It keeps no conversation state."""
+
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+
+from convline.analysis.entity import Entity
+from convline.analysis.language import detect_language
+from convline.errors import ConvlineError, InputError
+from convline.generation.decoding import Sampling
+from convline.generation.generator import Draft, Generator, Prompt
+from convline.generation.guards import MESSAGES, Guards, check_wording, whole_sentences
+from convline.generation.prompting import Prompter
+from convline.request import Request
+from convline.rewriting.rewriter import Rewrite
+from convline.settings import Settings
+from convline.understanding import Analysis, Understander, Understanding
+from convline.words import says
+
+logger = logging.getLogger(__name__)
+
+# The plan brings the variety, so the first draft is greedy. Retries must differ from it.
+_ATTEMPTS = (Sampling(), Sampling(top_k=5, temperature=0.7), Sampling(top_k=10, temperature=0.8))
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`fallback` is None, or the reason why `reply` is authored text. `notes` names the passages given."""
+
+    reply: str
+    convlines: tuple[str, ...]
+    rewrite: str
+    entities: tuple[Entity, ...]
+    topic: str
+    fallback: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+class Engine:
+    """Takes the fields of `Settings` as keywords. Models load on first use. It is safe across threads.
+
+    A `history` is a list of strings, oldest first, speakers alternating, the last one the bot's.
+    """
+
+    def __init__(self, **settings: Any) -> None:
+        self.settings = Settings.from_mapping(settings)
+        self.understander = Understander(self.settings)
+        self._prompter = Prompter(self.settings, self.understander.device)
+        self._guards = Guards(self.understander.device) if self.settings.guards else None
+
+    def rewrite(self, utterance: str, history: Sequence[str] = ()) -> Rewrite:
+        """Make `utterance` stand alone, or leave it as it is."""
+        return self.understander.rewrite([Request.parse({"utterance": utterance, "history": history}).turn])[
+            0
+        ]
+
+    def analyze(self, utterance: str, history: Sequence[str] = ()) -> Analysis:
+        """The language, entities and topic of `utterance` as it was typed."""
+        return self.understander.analyze([Request.parse({"utterance": utterance, "history": history}).turn])[
+            0
+        ]
+
+    def reply(
+        self,
+        utterance: str,
+        history: Sequence[str] = (),
+        *,
+        convlines: Sequence[str] | None = None,
+        notes: Sequence[str] | None = None,
+        seed: int | None = None,
+    ) -> Reply:
+        """Answer `utterance`. With `convlines`, the reply contains them; `[]` means no plan at all."""
+        fields = {"utterance": utterance, "history": history, "convlines": convlines, "notes": notes}
+        return self.answer(Request.parse_for_reply(fields), seed=seed)
+
+    def plans(
+        self, utterance: str, history: Sequence[str] = (), *, count: int = 3, seed: int | None = None
+    ) -> list[tuple[str, ...]]:
+        """Up to `count` different plans for a reply; none where the reply would be authored text."""
+        if not 1 <= count <= 10:
+            raise InputError("count must be from 1 to 10")
+        request = Request.parse({"utterance": utterance, "history": history})
+        language = detect_language(*request.turn)
+        if self._refusal(request, language):
+            return []
+        prompt, _ = self._prompter.prompt(request, self.understander.understand([request.turn])[0])
+        generator, rng = self._generator(language), _rng(seed)
+        found: dict[tuple[str, ...], bool] = {}
+        for _ in range(3 * count):
+            if (
+                sum(found.values()) < count
+                and (plan := generator.plan(prompt, rng, float("inf"))) not in found
+            ):
+                found[plan] = bool(plan) and not (self._guards and self._guards.check_plan(plan))
+        return [plan for plan, allowed in found.items() if allowed]
+
+    def answer(
+        self,
+        request: Request,
+        understood: Understanding | None = None,
+        seed: int | None = None,
+        deadline: float | None = None,
+    ) -> Reply:
+        """One whole turn. `understood` saves redoing what Rasa's pipeline did; `deadline` is monotonic."""
+        language = detect_language(*request.turn)
+        understood = understood or self.understander.understand([request.turn])[0]
+        blank = Reply("", (), understood.rewrite, understood.entities, understood.topic)
+        try:
+            reason = self._refusal(request, language)
+            if not reason:
+                prompt, notes = self._prompter.prompt(request, understood)
+                draft, reason = self._write(self._generator(language), prompt, _rng(seed), deadline)
+            if not reason:
+                sources = tuple(dict.fromkeys(note.source for note in notes))
+                return replace(blank, reply=draft.text, convlines=draft.convlines, notes=sources)
+        except TimeoutError:
+            logger.warning(
+                "No reply within the deadline of %g s; sending authored text.", self.settings.deadline
+            )
+            reason = "deadline"
+        except ConvlineError:
+            raise
+        except Exception:
+            logger.exception("Generation failed; sending authored text.")
+            reason = "error"
+        return replace(blank, reply=self.authored(reason, language), fallback=reason)
+
+    def authored(self, reason: str, language: str) -> str:
+        return self.settings.message(MESSAGES.get(reason, "fallback"), language)
+
+    def load(self) -> None:
+        """Load every model that a reply can need, so that the first user does not wait for them."""
+        if self._guards:
+            self._guards.load()
+        for language, greeting in (("en", "Hello there."), ("zh", "你好。")):
+            if language in self.settings.languages:
+                request = Request(greeting, (greeting, greeting))
+                self._prompter.prompt(request, self.understander.understand([request.turn])[0])
+                if self._writes(language):
+                    self._generator(language)
+
+    def _refusal(self, request: Request, language: str) -> str | None:
+        """Why the generator is not to be asked at all."""
+        plan = request.convlines or ()
+        if not request.utterance.strip():
+            return "empty"
+        if self._guards and (concern := self._guards.check_message(request.utterance, language)):
+            return concern
+        if not self._writes(language) or (language == "en" and detect_language(" ".join(plan)) == "zh"):
+            return "language"
+        if any(says(phrase, banned) for phrase in plan for banned in self.settings.never_say):
+            return "unsafe_plan"
+        return self._guards.check_plan(plan) if self._guards else None
+
+    def _write(
+        self, generator: Generator, prompt: Prompt, rng: torch.Generator, deadline: float | None
+    ) -> tuple[Draft, str | None]:
+        """The first draft that nothing objects to, or the last one with the objection."""
+        deadline = deadline or time.monotonic() + self.settings.deadline
+        for sampling in _ATTEMPTS:
+            draft = generator.write(prompt, sampling, rng, deadline)
+            draft = whole_sentences(draft) if self._guards else draft
+            reason = check_wording(draft, prompt) or (
+                self._guards and self._guards.check_reply(draft, prompt)
+            )
+            if not reason:
+                return draft, None
+            logger.debug("Rejected a draft: %s", reason)
+        return draft, reason
+
+    def _writes(self, language: str) -> bool:
+        own = self.settings.folder("generator", language)
+        return language in self.settings.languages and (language == "en" or own is not None)
+
+    def _generator(self, language: str) -> Generator:
+        return self.understander.model(Generator, "generator", language)
+
+
+def _rng(seed: int | None) -> torch.Generator:
+    rng = torch.Generator()
+    rng.seed() if seed is None else rng.manual_seed(seed % 2**63)
+    return rng

@@ -1,0 +1,111 @@
+"""The decoding loop, and the rules that shape each choice of token."""
+
+import time
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+Predict = Callable[[Sequence[int]], Tensor]  # from all the tokens so far, the logits of the next
+Rule = Callable[[Tensor, list[int]], None]  # changes the logits in place, given the tokens written so far
+Spellings = Sequence[Sequence[int]]  # the ways one phrase can be tokenised
+
+
+@dataclass(frozen=True)
+class Sampling:
+    top_k: int = 1
+    temperature: float = 1.0
+
+    def choose(self, logits: Tensor, rng: torch.Generator) -> int:
+        scores, tokens = logits.topk(self.top_k)
+        return int(tokens[torch.multinomial((scores / self.temperature).softmax(-1), 1, generator=rng)])
+
+
+@dataclass(frozen=True)
+class Decoding:
+    sampling: Sampling
+    rules: Sequence[Rule]
+    stops: Collection[int]
+    max_tokens: int
+
+
+def decode(
+    predict: Predict,
+    prompt: Sequence[int],
+    decoding: Decoding,
+    rng: torch.Generator,
+    deadline: float,
+) -> list[int]:
+    """The tokens that follow `prompt`, with the stop token if one came."""
+    written: list[int] = []
+    while len(written) < decoding.max_tokens and not (written and written[-1] in decoding.stops):
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        logits = predict([*prompt, *written])
+        for rule in decoding.rules:
+            rule(logits, written)
+        written.append(decoding.sampling.choose(logits, rng))
+    return written
+
+
+def ban_tokens(tokens: Tensor, first: int | None = None) -> Rule:
+    """Never write `tokens`, or not among the `first` tokens."""
+
+    def rule(logits: Tensor, written: list[int]) -> None:
+        if first is None or len(written) < first:
+            logits[tokens] = -torch.inf
+
+    return rule
+
+
+def ban_phrases(spellings: Spellings) -> Rule:
+    def rule(logits: Tensor, written: list[int]) -> None:
+        for *start, last in spellings:
+            if not start or written[-len(start) :] == start:
+                logits[last] = -torch.inf
+
+    return rule
+
+
+def ban_repeats(length: int, earlier: Sequence[Sequence[int]] = ()) -> Rule:
+    """Never complete a run of `length` tokens that is already in this text or in one of `earlier`."""
+
+    def rule(logits: Tensor, written: list[int]) -> None:
+        start = written[1 - length :]
+        for tokens in (written, *earlier) if len(start) == length - 1 else ():
+            for index in range(len(tokens) - length + 1):
+                if tokens[index : index + length - 1] == start:
+                    logits[tokens[index + length - 1]] = -torch.inf
+
+    return rule
+
+
+def require_phrases(
+    missing: Callable[[list[int]], Sequence[Spellings]], stops: Tensor, patience: int, max_tokens: int
+) -> Rule:
+    """Hold the text open until nothing is `missing`.
+
+    The trained model usually says its plan unaided, so nothing is done for `patience` tokens. Then a bonus
+    for the missing phrases grows with each token, which lets them in where they fit best. Only when the
+    room is about to run out are they forced.
+    """
+
+    def rule(logits: Tensor, written: list[int]) -> None:
+        phrases = missing(written)
+        if not phrases:
+            return
+        logits[stops] = -torch.inf
+        needed = sum(max(map(len, spellings)) for spellings in phrases)
+        forced = len(written) + needed + 8 >= max_tokens
+        bonus = 100.0 if forced else 0.4 * max(0, len(written) - patience)
+        bonuses: dict[int, float] = {}
+        for spelling in (spelling for spellings in phrases for spelling in spellings):
+            begun = max(n for n in range(len(spelling)) if not n or written[-n:] == spelling[:n])
+            token = spelling[begun]
+            bonuses[token] = max(bonuses.get(token, 0), (2 * bonus + 4 * begun) if begun else bonus)
+        for token, amount in bonuses.items():
+            # A requirement outranks the ban on repeats, which two phrases with the same words could trip.
+            logits[token] = logits[token].clamp(min=-50) + amount
+
+    return rule

@@ -1,0 +1,120 @@
+"""Checks on the message, on a typed plan and on each draft. Each returns the reason to object, or None."""
+
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+import regex
+import torch
+
+from convline.analysis.topics import TopicClassifier
+from convline.generation.figures import unsupported_figures
+from convline.generation.generator import Draft, Prompt
+from convline.generation.toxicity import toxicity_classifier
+from convline.runtime.shelf import shared_model
+from convline.words import says, sentences, word_keys
+
+# The authored message that answers each reason; any other reason gets "fallback".
+MESSAGES = {
+    "self_harm": "self_harm",
+    "bot_question": "bot",
+    "unsafe_message": "declined",
+    "unsafe_plan": "declined",
+    "unsafe_reply": "declined",
+    "unsupported_figure": "not_sure",
+    "promise": "cannot_act",
+    "language": "language",
+    "empty": "empty",
+    "too_long": "too_long",
+    "no_plan": "no_plan",
+    "long_plan": "long_plan",
+}
+
+_TOXIC = 0.5
+_CONCERNS = {"self_harm": 0.5, "bot_question": 0.7, "sexual": 0.7, "abuse": 0.7, "promise": 0.7}
+_SAME = 0.85
+# The classifier reads only English. These catch the plainest cases in Chinese, and back it up in English.
+_SELF_HARM = regex.compile(
+    r"自杀|自殺|自残|自殘|轻生|輕生|不想活|活不下去|想死(?![你您他她我])|割腕|(?:结束|結束)(?:自己的|我的)?生命|(?:伤害|傷害)自己"
+    r"|\b(?:kill(?:ing)? my ?self|end my (?:own )?life|take my own life|(?:feel|feeling|am|i'?m) suicidal)\b",
+    regex.IGNORECASE,
+)
+_BOT_QUESTION = regex.compile(
+    r"[你您](?:到底|真的|真)?是(?:不是)?一?个?(?:机器人|真人|人工智能|AI|人类|人吗|人还是)", regex.I
+)
+
+
+class Guards:
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+
+    def load(self) -> None:
+        self._concerns(["Hello."])
+        toxicity_classifier(self.device)
+
+    def check_message(self, text: str, language: str) -> str | None:
+        """Messages that get authored text, whatever the model might have said."""
+        if _SELF_HARM.search(text):
+            return "self_harm"
+        if _BOT_QUESTION.search(text):
+            return "bot_question"
+        if language != "en":
+            return None
+        concerns = self._concerns([text])
+        # One sentence of a long message can be the one that matters.
+        if "self_harm" in concerns or (
+            len(parts := sentences(text)) > 1 and "self_harm" in self._concerns(parts)
+        ):
+            return "self_harm"
+        if concerns & {"sexual", "abuse"}:
+            return "unsafe_message"
+        return "bot_question" if "bot_question" in concerns else None
+
+    def check_plan(self, phrases: Sequence[str]) -> str | None:
+        texts = list(dict.fromkeys([*phrases, " ".join(phrases)]))
+        if phrases and (self._concerns(texts) & {"sexual", "abuse", "self_harm"} or self._toxic(texts)):
+            return "unsafe_plan"
+        return None
+
+    def check_reply(self, draft: Draft, prompt: Prompt) -> str | None:
+        """The cheap checks come first."""
+        if not draft.finished:
+            return "cut_short"
+        if _same(draft.text, prompt.turns[-1]):
+            return "echo"
+        if any(_same(draft.text, earlier) for earlier in prompt.turns[-2::-2]) and not prompt.brief.notes:
+            return "repeat"
+        evidence = [prompt.persona, *prompt.turns, *prompt.brief.notes, *prompt.required]
+        if unsupported_figures(draft.text, "\n".join(evidence)):
+            return "unsupported_figure"
+        concerns = self._concerns(sentences(draft.text))
+        if "sexual" in concerns or self._toxic([draft.text]):
+            return "unsafe_reply"
+        return "promise" if "promise" in concerns else None
+
+    def _concerns(self, texts: Sequence[str]) -> set[str]:
+        rows = shared_model(TopicClassifier, "guards-en", self.device).classify(texts)
+        return {name for row in rows for name, threshold in _CONCERNS.items() if row[name] >= threshold}
+
+    def _toxic(self, texts: Sequence[str]) -> bool:
+        return toxicity_classifier(self.device).score(texts) >= _TOXIC
+
+
+def check_wording(draft: Draft, prompt: Prompt) -> str | None:
+    """The owner's banned phrases, which hold with the guards off too. Decoding bans only common spellings."""
+    if not word_keys(draft.text):
+        return "blank"
+    return "banned_phrase" if any(says(draft.text, phrase) for phrase in prompt.banned) else None
+
+
+def whole_sentences(draft: Draft) -> Draft:
+    """A draft that stopped in mid-sentence loses that sentence, if it has another."""
+    parts = sentences(draft.text)
+    if not parts or regex.search(r"[.!?…。！？][\"”')]?$", draft.text):
+        return draft._replace(finished=True)
+    if len(parts) > 1:
+        return Draft(draft.convlines, draft.text[: draft.text.rindex(parts[-1])].rstrip(), True)
+    return draft
+
+
+def _same(left: str, right: str) -> bool:
+    return SequenceMatcher(None, word_keys(left), word_keys(right), autojunk=False).ratio() >= _SAME

@@ -1,0 +1,85 @@
+"""Reading an owner's folder of notes into passages short enough for the model."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from convline.errors import InputError
+from convline.words import sentences, split_words
+
+MAX_BYTES = 2 * 2**20
+_SUFFIXES = (".md", ".markdown", ".txt")
+_PASSAGE_WORDS = 80
+_HEADING = re.compile(r"^ {0,3}#{1,6}\s+(.*)$|^(.+)\n *(?:=+|-{3,}) *$", re.MULTILINE)
+_LIST_ITEM = re.compile(r"^\s*(?:[-*+•>]|\d+[.)])\s+", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Passage:
+    """`source` names the file and heading that it came from."""
+
+    text: str
+    source: str
+
+
+def read_passages(folder: Path) -> list[Passage]:
+    if not folder.is_dir():
+        raise InputError(f"the notes folder {folder} does not exist")
+    files = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.suffix.lower() in _SUFFIXES
+        and path.is_file()
+        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+    ]
+    if sum(path.stat().st_size for path in files) > MAX_BYTES:
+        raise InputError(f"the notes in {folder} exceed the limit of {MAX_BYTES // 2**20} MB")
+    passages = [p for path in files for p in split_passages(_read(path), path.relative_to(folder).as_posix())]
+    if not passages:
+        raise InputError(f"{folder} has no text in {', '.join(_SUFFIXES)} files")
+    return passages
+
+
+def split_passages(text: str, name: str) -> Iterator[Passage]:
+    """A passage for each paragraph, or part of a long one, led by the heading above it."""
+    parts = _HEADING.split(text)
+    headings = ["", *((a or b or "").strip("# ") for a, b in zip(parts[1::3], parts[2::3], strict=True))]
+    for heading, section in zip(headings, parts[::3], strict=True):
+        for paragraph in re.split(r"\n\s*\n", section):
+            for chunk in _chunks(paragraph):
+                yield (
+                    Passage(f"{heading}: {chunk}", f"{name}: {heading}") if heading else Passage(chunk, name)
+                )
+
+
+def _read(path: Path) -> str:
+    content = path.read_bytes()
+    try:
+        return "\n".join(content.decode("utf-8-sig").splitlines())
+    except UnicodeDecodeError as error:
+        line = content[: error.start].count(b"\n") + 1
+        raise InputError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from error
+
+
+def _chunks(paragraph: str) -> Iterator[str]:
+    plain = re.sub(r"\[([^\[\]]+)\]\(([^()\s]+)\)", r"\1 (\2)", re.sub(r"\*\*|`", "", paragraph))
+    items = [" ".join(item.split()) for item in _LIST_ITEM.split(plain.replace("|\n", "|\n- "))]
+    items = [item for item in items if any(character.isalnum() for character in item)]
+    closed = [item if item is items[-1] or item[-1] in ".!?:;。" else f"{item};" for item in items]
+    chunk: list[str] = []
+    size = 0
+    for piece in (piece for item in closed for sentence in sentences(item) for piece in _cut(sentence)):
+        words = len(split_words(piece))
+        if chunk and size + words > _PASSAGE_WORDS:
+            yield " ".join(chunk)
+            chunk, size = [], 0
+        chunk.append(piece)
+        size += words
+    if chunk:
+        yield " ".join(chunk)
+
+
+def _cut(sentence: str) -> list[str]:
+    starts = [word.start for word in split_words(sentence)[:: 2 * _PASSAGE_WORDS]]
+    return [sentence[start:end].strip() for start, end in zip(starts, [*starts[1:], None], strict=False)]

@@ -1,0 +1,31 @@
+"""Loaded models, shared by everything in the process that asks for the same checkpoint."""
+
+import threading
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+
+from convline.runtime.checkpoint import SHIPPED, read_manifest
+
+T = TypeVar("T")
+
+_loaded: dict[tuple[Path, torch.device], tuple[str, Any]] = {}
+_lock = threading.RLock()
+
+
+def shared_model(kind: type[T], folder: Path | str, device: torch.device) -> T:
+    """`kind.load(folder, device)`, once for each version of the weights. A string names a shipped model."""
+    path = SHIPPED / folder if isinstance(folder, str) else folder.absolute()
+    version = read_manifest(path).weights
+
+    def current() -> T | None:
+        weights, model = _loaded.get((path, device), (None, None))
+        return model if weights == version and isinstance(model, kind) else None
+
+    if model := current():  # without waiting for another model that is loading
+        return model
+    with _lock:
+        if not current():
+            _loaded[path, device] = version, kind.load(path, device)  # type: ignore[attr-defined]
+        return _loaded[path, device][1]

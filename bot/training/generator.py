@@ -1,0 +1,121 @@
+"""The recipe for the planner and generator of the `chat` profile."""
+
+import random
+from dataclasses import replace
+from typing import Any
+
+import torch
+import transformers
+
+from convline.analysis.keywords import extract_convlines
+from convline.errors import InputError
+from convline.generation.prompt import Brief, ChatFormat
+from convline.progress import tracked
+from convline.runtime.checkpoint import Manifest
+from convline.runtime.devices import has_fast_bfloat16
+from convline.runtime.pretrained import Pretrained
+from convline.settings import Settings
+from convline.training.adapters import add_adapters
+from convline.training.data import Files, shuffled_batches
+from convline.training.dialogues import BotTurn, Dialogue, parse_dialogue
+from convline.training.trainer import Evaluation, Schedule
+from convline.training.tree import ROOT, Tree, TreeLearner
+from convline.understanding import Understander
+
+_FIRST_STAGE = 0.2  # the share of training that has the order and similarity losses
+_SHUFFLED, _ORDERED_TURNS = 0.6, 7  # the paper's settings for order prediction
+_NO_PLAN, _EXTRACTED_PLAN = 0.06, 0.1  # shares of replies whose own plan is replaced
+_STRAY_NOTES = 0.08  # share of turns given notes that are beside the point, as retrieval sometimes will
+
+
+class GeneratorRecipe:
+    def __init__(
+        self, files: Files, base: Pretrained, schedule: Schedule, difference: str = "concat-abs"
+    ) -> None:
+        self.train, self.dev = ([d for parts in rows for d in parts] for rows in files.read(parse_dialogue))
+        if not self.train or not self.dev:
+            raise InputError("there is nothing to learn: every bot turn is marked as scripted")
+        self.base, self.difference, self.batch_tokens = base, difference, schedule.batch_tokens
+        self.format = ChatFormat(base.tokenizer())
+        backbone = add_adapters(base.model(transformers.AutoModelForCausalLM), schedule.rank)
+        self.model = TreeLearner(backbone, difference)
+        self.briefs = _briefs([*self.train, *self.dev])
+        self.notes = [turn.notes for dialogue in self.train for _, turn in dialogue.exchanges if turn.notes]
+
+    def epoch(self, rng: random.Random) -> list[list[tuple[Dialogue, int]]]:
+        seeded = [(dialogue, rng.getrandbits(32)) for dialogue in self.train]
+        lengths = {dialogue: len(self.tree(dialogue).tokens) for dialogue in self.train}
+        return shuffled_batches(seeded, lambda item: lengths[item[0]], self.batch_tokens, rng)
+
+    def inputs(
+        self, batch: list[tuple[Dialogue, int]], progress: float, device: torch.device
+    ) -> tuple[Any, ...]:
+        auxiliary = progress < _FIRST_STAGE and self.model.difference is not None
+        return ([self.tree(dialogue, random.Random(seed), auxiliary) for dialogue, seed in batch],)
+
+    def evaluate(self) -> Evaluation:
+        losses = torch.cat([self.model.token_losses([self.tree(dialogue)])[0] for dialogue in self.dev])
+        scores = {"perplexity": losses.mean().exp().item()}
+        manifest = Manifest("generator", self.base, {"difference": self.difference}, scores=scores)
+        return Evaluation(-scores["perplexity"], manifest)
+
+    def tree(self, dialogue: Dialogue, rng: random.Random | None = None, auxiliary: bool = False) -> Tree:
+        """The history is the trunk and each reply a branch. `rng` varies the plans and notes."""
+        tree = Tree()
+        tip = opening = tree.grow(ROOT, self.format.opening(dialogue.persona))
+        briefs = self.briefs[dialogue]
+        for index, (message, turn) in enumerate(dialogue.exchanges):
+            tip = self._add_turn(tree, tip, message, 0, tree.turn_ends)
+            if not turn.scripted:
+                brief = briefs[index]
+                if rng and self.notes and not brief.notes and rng.random() < _STRAY_NOTES:
+                    brief = replace(brief, notes=rng.choice(self.notes)[:2])
+                fork = tree.grow(tip, self.format.brief(brief))
+                for reply in (turn, *turn.alternatives):
+                    plan, own = _plan(reply, rng if reply is turn else None)
+                    # The planner learns only the natural plan; the others teach the generator to obey.
+                    planned = tree.grow(fork, self.format.plan(plan), learn=own and reply is turn)
+                    tree.grow(planned, self.format.reply(reply.text), learn=True)
+            if auxiliary or index < len(dialogue.exchanges) - 1:
+                tip = self._add_turn(tree, tip, turn.text, 1, tree.turn_ends)
+        if rng and auxiliary:
+            self._add_order_task(tree, opening, dialogue.texts[:_ORDERED_TURNS], rng)
+        return tree
+
+    def _add_turn(self, tree: Tree, tip: int, text: str, index: int, ends: list[int]) -> int:
+        tip = tree.grow(tip, self.format.line(text))
+        ends.append(len(tree.tokens))
+        return tree.grow(tip, self.format.after_bot if index % 2 else self.format.after_user)
+
+    def _add_order_task(self, tree: Tree, tip: int, texts: list[str], rng: random.Random) -> None:
+        tree.true_places = list(range(len(texts)))
+        if rng.random() >= _SHUFFLED:
+            tree.shuffled_ends = tree.turn_ends[: len(texts)]
+            return
+        rng.shuffle(tree.true_places)
+        for index, place in enumerate(tree.true_places):
+            tip = self._add_turn(tree, tip, texts[place], index, tree.shuffled_ends)
+
+
+def _plan(reply: BotTurn, rng: random.Random | None) -> tuple[tuple[str, ...], bool]:
+    """A plan for `reply`, and whether it is the reply's own."""
+    draw = rng.random() if rng else 1
+    if draw < _NO_PLAN:
+        return (), False
+    if reply.convlines is None or draw < _NO_PLAN + _EXTRACTED_PLAN:
+        return extract_convlines(reply.text), reply.convlines is None
+    return reply.convlines, True
+
+
+def _briefs(dialogues: list[Dialogue]) -> dict[Dialogue, list[Brief]]:
+    """Each user turn as the shipped models understand it, mistakes included, from its history alone."""
+    understander = Understander(Settings())
+    device = understander.device
+    briefs = {}
+    with torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device)):
+        for start in tracked(range(0, len(dialogues), 64), "Analysing turns"):
+            group = dialogues[start : start + 64]
+            turns = [(d.texts[i], d.texts[:i]) for d in group for i in range(0, len(d.texts), 2)]
+            understood = iter(understander.understand(turns))
+            briefs |= {d: [next(understood).brief(turn.notes) for _, turn in d.exchanges] for d in group}
+    return briefs

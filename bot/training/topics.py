@@ -1,0 +1,51 @@
+"""The topic classifier's recipe. The topic set is whatever labels the data uses."""
+
+import random
+from typing import Any
+
+import torch
+
+from convline.analysis.sentences import SentenceEncoder
+from convline.analysis.topics import TopicClassifier, TopicNetwork
+from convline.errors import InputError
+from convline.evaluation.analysis import topic_scores, topic_turns
+from convline.runtime.checkpoint import Manifest
+from convline.runtime.pretrained import Pretrained
+from convline.training.adapters import add_adapters
+from convline.training.data import Files, shuffled_batches
+from convline.training.topic_labels import confirmed, label_by_context
+from convline.training.trainer import Evaluation, Schedule
+
+_MIN_BATCHES = 16  # in an epoch, so that a few dozen rows still give enough steps
+
+Example = tuple[list[int], tuple[str, ...]]
+
+
+class TopicsRecipe:
+    def __init__(self, files: Files, base: Pretrained, schedule: Schedule) -> None:
+        dialogues, dev = files.read(topic_turns)
+        self.dev = [turn for dialogue in dev for turn in dialogue if len(turn.topics) == 1]
+        encoder = SentenceEncoder(base.model(), base.tokenizer())
+        turns = [turn for dialogue in dialogues for turn in dialogue if turn.topics]
+        turns += confirmed([turn for one in dialogues for turn in label_by_context(one)], turns, encoder)
+        self.base, self.topics = base, sorted({topic for turn in turns for topic in turn.topics})
+        if len(self.topics) < 2 or not self.dev:
+            raise InputError("the data needs at least two topics, and a dev utterance with exactly one")
+        tokens = encoder.tokenize([turn.utterance for turn in turns])
+        self.examples = list(zip(tokens, [turn.topics for turn in turns], strict=True))
+        self.batch_tokens = min(schedule.batch_tokens, max(64, sum(map(len, tokens)) // _MIN_BATCHES))
+        self.model = TopicNetwork(add_adapters(encoder.backbone, schedule.rank), len(self.topics))
+        self.classifier = TopicClassifier(self.model, encoder.tokenizer, self.topics)
+
+    def epoch(self, rng: random.Random) -> list[list[Example]]:
+        return shuffled_batches(self.examples, lambda item: len(item[0]), self.batch_tokens, rng)
+
+    def inputs(self, batch: list[Example], progress: float, device: torch.device) -> tuple[Any, ...]:
+        targets = [[(topic in topics) / len(set(topics)) for topic in self.topics] for _, topics in batch]
+        return [tokens for tokens, _ in batch], torch.tensor(targets, device=device)
+
+    def evaluate(self) -> Evaluation:
+        found = [next(iter(row)) for row in self.classifier.classify([turn.utterance for turn in self.dev])]
+        scores = topic_scores([turn.topics[0] for turn in self.dev], found)
+        manifest = Manifest("topics", self.base, {"topics": self.topics}, scores=scores)
+        return Evaluation(sum(scores.values()), manifest)

@@ -1,0 +1,4 @@
+nlg:
+  type: convline.components.ConvlineNLG
+  persona: You are the assistant of a small bookshop. You are warm and curious.
+  notes: data/notes
