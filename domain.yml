@@ -34,10 +34,6 @@ slots:
       - type: from_entity
         entity: book
         conditions: [{active_loop: order_form, requested_slot: title}]
-      - type: from_intent  # a new order starts empty
-        intent: order_book
-        value: null
-        conditions: [{active_loop: null}]
   quantity:
     type: text
     influence_conversation: false
@@ -49,10 +45,6 @@ slots:
         entity: quantity
         not_intent: chat
         conditions: [{active_loop: order_form, requested_slot: quantity}]
-      - type: from_intent  # a new order starts empty
-        intent: order_book
-        value: null
-        conditions: [{active_loop: null}]
   email:
     type: text
     influence_conversation: false
@@ -71,10 +63,6 @@ slots:
         intent: deny
         value: false
         conditions: [{active_loop: order_form, requested_slot: confirmed}]
-      - type: from_intent  # a new order starts empty
-        intent: order_book
-        value: null
-        conditions: [{active_loop: null}]
 
 forms:
   order_form:

@@ -15,7 +15,7 @@ from convline.errors import InputError
 
 
 class ActionConvlineChat(Action):
-    """Its settings are the `convline` section of endpoints.yml, or of the file that CONVLINE_ENDPOINTS names."""
+    """Its settings are the `convline` section of endpoints.yml, or of the file in CONVLINE_ENDPOINTS."""
 
     def __init__(self) -> None:
         path = Path(os.environ.get("CONVLINE_ENDPOINTS", "endpoints.yml"))

@@ -47,7 +47,9 @@ rules:
       - intent: order_book
       - action: order_form
       - active_loop: order_form
+    wait_for_user_input: false
 
+  # Each way out of the form starts a new session, which empties the slots for the next order.
   - rule: place a confirmed order
     condition:
       - active_loop: order_form
@@ -58,6 +60,8 @@ rules:
           - requested_slot: null
           - confirmed: true
       - action: utter_ordered
+      - action: action_session_start
+    wait_for_user_input: false
 
   - rule: drop a declined order
     condition:
@@ -69,6 +73,8 @@ rules:
           - requested_slot: null
           - confirmed: false
       - action: utter_cancelled
+      - action: action_session_start
+    wait_for_user_input: false
 
   - rule: cancel an order
     condition:
@@ -78,3 +84,5 @@ rules:
       - action: action_deactivate_loop
       - active_loop: null
       - action: utter_cancelled
+      - action: action_session_start
+    wait_for_user_input: false

@@ -8,7 +8,8 @@ from convline.analysis.stopwords import stopwords
 from convline.words import word_keys
 
 _FILLER = frozenset(
-    ["ah", "aw", "cool", "gonna", "good", "great", "guess", "ha", "haha", "hey", "hmm", "kinda", "lol", "lot", "nice", "nope", "omg", "ooh", "pretty", "sounds", "thing", "things", "wow", "yeah", "yep", "yup"]
+    "ah aw cool gonna good great guess ha haha hey hmm kinda lol lot nice nope omg ooh pretty sounds thing "
+    "things wow yeah yep yup".split()
 )
 
 

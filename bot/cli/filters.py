@@ -31,7 +31,7 @@ def register(commands: Any) -> None:
         parser = commands.add_parser(
             name,
             help=summary,
-            description=f'{summary.capitalize()}. Each line is like {{"utterance": "...", "history": ["..."]}}.',
+            description=f'{summary.capitalize()}. A line is {{"utterance": "...", "history": ["..."]}}.',
         )
         parser.set_defaults(run=run, command=name, seed=None)
         parser.add_argument("file", nargs="?", type=Path, help="JSON Lines (default: standard input)")

@@ -50,7 +50,7 @@ def rewriting_scores(rows: Sequence[RewriteRow], outputs: Sequence[str]) -> dict
     return {**scores, "bleu_4": bleu.corpus_score(list(outputs), [[row.rewrite for row in rows]]).score}
 
 
-_FUNCTION_WORDS = {"'s", "的", *["the", "a", "an", "of", "in", "for", "to", "about", "with", "at", "on", "from", "is", "by", "my", "your"]}
+_FUNCTION_WORDS = set("'s 的 the a an of in for to about with at on from is by my your".split())
 
 
 def _same_phrase(gold: Counter[str], out: Counter[str]) -> bool:

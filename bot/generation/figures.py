@@ -5,14 +5,13 @@ import unicodedata
 import regex
 
 _UNITS = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
 )
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _NUMBER_WORDS = {
-    **{word: value for value, word in enumerate(f"{_UNITS} seventeen eighteen nineteen".split())},
-    **{
-        word: 20 + 10 * i
-        for i, word in enumerate(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"])
-    },
+    **{word: value for value, word in enumerate(_UNITS.split())},
+    **{word: 10 * value for value, word in enumerate(_TENS.split(), 2)},
     **{"hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9},
 }
 _MONTHS = "January|February|March|April|May|June|July|August|September|October|November|December"

@@ -29,7 +29,7 @@ PRESETS: dict[tuple[str, str], tuple[Callable[..., Recipe], Pretrained, Schedule
     ("generator", "en"): (
         GeneratorRecipe,
         Pretrained("HuggingFaceTB/SmolLM2-360M-Instruct", "a10cc1512eabd3dde888204e902eca88bddb4951"),
-        Schedule(epochs=2, learning_rate=2e-4, batch_tokens=1200, rank=16),
+        Schedule(epochs=2, learning_rate=2e-4, batch_tokens=768, rank=16),
     ),
     **{
         ("topics", language): (

@@ -72,7 +72,8 @@ def train(
     if target.type == "cpu":  # the fused kernel's backward pass is several times slower there
         recipe.model.backbone.set_attn_implementation("eager")
     model = accelerator.prepare(recipe.model)
-    optimizer = torch.optim.AdamW(parameter_groups(recipe.model, schedule.learning_rate), betas=(0.9, 0.98))
+    groups = parameter_groups(recipe.model, schedule.learning_rate)
+    optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
     peaks = [group["lr"] for group in optimizer.param_groups]
     shapes = {name: list(value.shape) for name, value in trainable(recipe.model).items()}
     run = hashlib.sha256(json.dumps([asdict(schedule), data, shapes]).encode()).hexdigest()

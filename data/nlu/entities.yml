@@ -1,6 +1,6 @@
 version: "3.1"
 nlu:
-# RegexEntityExtractor uses a table or pattern only if some example is marked with its name.
+# RegexEntityExtractor uses a pattern only if some example is marked with its name.
 - intent: order_book
   examples: |
     - please send [2](quantity) copies of [Dune](book) to [reader@example.com](email)
@@ -16,33 +16,9 @@ nlu:
     - (?<!that )(?<!this )(?<!the )(?<!eighty.)\b(?:one|two|three|four|five|six|seven|eight|nine|ten)\b(?!.body)
     - \ba (?:single )?copy\b
 
-- lookup: book
+- regex: book
   examples: |
-    - dune
-    - emma
-    - beloved
-    - frankenstein
-    - frankenstien
-    - the hobbit
-    - hobbit
-    - 1984
-    - nineteen eighty-four
-    - nineteen eighty four
-    - pride and prejudice
-    - pride & prejudice
-    - things fall apart
-    - the great gatsby
-    - great gatsby
-    - gatsby
-    - jane eyre
-    - the three-body problem
-    - the three body problem
-    - three-body problem
-    - three body problem
-    - three-body
-    - three body
-    - 3 body problem
-    - sapiens
+    - \b(?:dune|emma|beloved|frankenst(?:ei|ie)n|(?:the )?hobbit|1984|nineteen eighty[- ]four|pride (?:and|&) prejudice|things fall apart|(?:(?:the )?great )?gatsby|jane eyre|(?:the )?three[- ]body(?: problem)?|3 body problem|sapiens)\b(?![\w.]*@)
 
 - synonym: "Dune"
   examples: |
@@ -99,6 +75,8 @@ nlu:
     - three-body
     - three body
     - 3 body problem
+    - the three-body
+    - the three body
 
 - synonym: "Sapiens"
   examples: |
