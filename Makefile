@@ -11,10 +11,13 @@ UV := $(or $(shell uv --version >/dev/null 2>&1 && command -v uv),.tools/bin/uv)
 MODEL := models/bookshop.tar.gz
 BOT := config.yml domain.yml data/rules.yml $(wildcard data/nlu/*.yml)
 
-.PHONY: chat setup test lint
+.PHONY: chat telegram slack setup test lint
 
 chat: setup
 	$(BIN)/rasa shell --model $(MODEL) --interface 127.0.0.1 --quiet
+
+telegram slack: setup
+	$(BIN)/rasa run --model $(MODEL) --interface 127.0.0.1 --credentials deploy/$@.yml
 
 setup: .venv/.downloaded $(MODEL)
 
