@@ -6,12 +6,11 @@ from typing import Any
 
 from rasa_sdk import Action, Tracker
 from rasa_sdk.executor import CollectingDispatcher
-from ruamel.yaml import YAML
 
 from convline.dialogue.names import CHAT_ACTION
 from convline.dialogue.responder import Responder
 from convline.dialogue.transcript import KEY, Transcript
-from convline.errors import InputError
+from convline.settings import read_settings
 
 
 class ActionConvlineChat(Action):
@@ -19,12 +18,8 @@ class ActionConvlineChat(Action):
 
     def __init__(self) -> None:
         path = Path(os.environ.get("CONVLINE_ENDPOINTS", "endpoints.yml"))
-        named = "CONVLINE_ENDPOINTS" in os.environ
-        endpoints = YAML(typ="safe").load(path) if named or path.exists() else None
-        settings = (endpoints or {}).get(KEY) or {}
-        if not isinstance(settings, dict):
-            raise InputError(f"the section '{KEY}' of {path} must be a mapping of settings")
-        self.responder = Responder.start(settings)
+        wanted = "CONVLINE_ENDPOINTS" in os.environ or path.exists()
+        self.responder = Responder.start(read_settings(path, KEY) if wanted else {})
 
     def name(self) -> str:
         return CHAT_ACTION

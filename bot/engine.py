@@ -1,8 +1,8 @@
 """The engine: a turn from message to reply. It keeps no conversation state."""
 
 import logging
-import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,10 +10,12 @@ import torch
 
 from convline.analysis.entity import Entity
 from convline.analysis.language import detect_language
+from convline.deadline import Deadline
 from convline.errors import ConvlineError, InputError
+from convline.generation.authored import message_for
 from convline.generation.decoding import Sampling
 from convline.generation.generator import Draft, Generator, Prompt
-from convline.generation.guards import MESSAGES, Guards, check_wording, whole_sentences
+from convline.generation.guards import Guards, check_wording, whole_sentences
 from convline.generation.prompting import Prompter
 from convline.request import Request
 from convline.rewriting.rewriter import Rewrite
@@ -23,6 +25,7 @@ from convline.words import says
 
 logger = logging.getLogger(__name__)
 
+REPLIES_AT_ONCE = 16  # threads that a caller should use; their steps are batched
 # The plan brings the variety, so the first draft is greedy. Retries must differ from it.
 _ATTEMPTS = (Sampling(), Sampling(top_k=5, temperature=0.7), Sampling(top_k=10, temperature=0.8))
 
@@ -78,7 +81,13 @@ class Engine:
         return self.answer(Request.parse_for_reply(fields), seed=seed)
 
     def plans(
-        self, utterance: str, history: Sequence[str] = (), *, count: int = 3, seed: int | None = None
+        self,
+        utterance: str,
+        history: Sequence[str] = (),
+        *,
+        count: int = 3,
+        seed: int | None = None,
+        deadline: Deadline | None = None,
     ) -> list[tuple[str, ...]]:
         """Up to `count` different plans for a reply; none where the reply would be authored text."""
         if not 1 <= count <= 10:
@@ -90,12 +99,14 @@ class Engine:
         prompt, _ = self._prompter.prompt(request, self.understander.understand([request.turn])[0])
         generator, rng = self._generator(language), _rng(seed)
         found: dict[tuple[str, ...], bool] = {}
-        for _ in range(3 * count):
-            if (
-                sum(found.values()) < count
-                and (plan := generator.plan(prompt, rng, float("inf"))) not in found
-            ):
-                found[plan] = bool(plan) and not (self._guards and self._guards.check_plan(plan))
+        deadline = deadline or Deadline(self.settings.deadline)
+        with suppress(TimeoutError):
+            for _ in range(2 * count):
+                if (
+                    sum(found.values()) < count
+                    and (plan := generator.plan(prompt, rng, deadline)) not in found
+                ):
+                    found[plan] = bool(plan) and not (self._guards and self._guards.check_plan(plan))
         return [plan for plan, allowed in found.items() if allowed]
 
     def answer(
@@ -103,9 +114,9 @@ class Engine:
         request: Request,
         understood: Understanding | None = None,
         seed: int | None = None,
-        deadline: float | None = None,
+        deadline: Deadline | None = None,
     ) -> Reply:
-        """One whole turn. `understood` saves redoing what Rasa's pipeline did; `deadline` is monotonic."""
+        """One whole turn. `understood` saves redoing what Rasa's pipeline did."""
         language = detect_language(*request.turn)
         understood = understood or self.understander.understand([request.turn])[0]
         blank = Reply("", (), understood.rewrite, understood.entities, understood.topic)
@@ -127,10 +138,7 @@ class Engine:
         except Exception:
             logger.exception("Generation failed; sending authored text.")
             reason = "error"
-        return replace(blank, reply=self.authored(reason, language), fallback=reason)
-
-    def authored(self, reason: str, language: str) -> str:
-        return self.settings.message(MESSAGES.get(reason, "fallback"), language)
+        return replace(blank, reply=self.settings.message(message_for(reason), language), fallback=reason)
 
     def load(self) -> None:
         """Load every model that a reply can need, so that the first user does not wait for them."""
@@ -157,10 +165,10 @@ class Engine:
         return self._guards.check_plan(plan) if self._guards else None
 
     def _write(
-        self, generator: Generator, prompt: Prompt, rng: torch.Generator, deadline: float | None
+        self, generator: Generator, prompt: Prompt, rng: torch.Generator, deadline: Deadline | None
     ) -> tuple[Draft, str | None]:
         """The first draft that nothing objects to, or the last one with the objection."""
-        deadline = deadline or time.monotonic() + self.settings.deadline
+        deadline = deadline or Deadline(self.settings.deadline)
         for sampling in _ATTEMPTS:
             draft = generator.write(prompt, sampling, rng, deadline)
             draft = whole_sentences(draft) if self._guards else draft

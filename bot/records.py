@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 
 from convline.errors import InputError
 
+MAX_RECORD_BYTES = 2**20  # for a request, from a filter or over HTTP
+
 Record = Mapping[str, Any]
 T = TypeVar("T")
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from convline.errors import InputError
 from convline.generation.authored import AUTHORED
 
@@ -78,6 +80,21 @@ class Settings:
         own = self.messages.get(name, {})
         texts = {**AUTHORED[name], **(dict.fromkeys(LANGUAGES, own) if isinstance(own, str) else own)}
         return texts.get(language, texts[self.languages[0]])
+
+
+def read_settings(path: Path, section: str | None = None) -> dict[str, Any]:
+    """The mapping in a YAML file, or in one section of it."""
+    try:
+        values = yaml.safe_load(path.read_bytes()) or {}
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from error
+    if section and isinstance(values, dict):
+        values = values.get(section) or {}
+    if not isinstance(values, dict):
+        raise InputError(
+            f"{path} must hold a mapping of settings" + (f" under '{section}'" if section else "")
+        )
+    return {str(name): value for name, value in values.items()}
 
 
 def reject_unknown(given: Collection[str], known: Collection[str], noun: str = "setting") -> None:

@@ -18,7 +18,8 @@ class ConvlineNLG(TemplatedNaturalLanguageGenerator):
     def __init__(self, endpoint_config: EndpointConfig, domain: Domain) -> None:
         super().__init__(domain.responses)
         with reported_by(type(self).__name__):
-            self.responder = Responder.start(endpoint_config.kwargs)
+            remote = {name: value for name in ("url", "token") if (value := getattr(endpoint_config, name))}
+            self.responder = Responder.start({**endpoint_config.kwargs, **remote})
 
     async def generate(
         self, utter_action: str, tracker: DialogueStateTracker, output_channel: str, **kwargs: Any

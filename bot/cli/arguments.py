@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Callable
 from dataclasses import fields
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
@@ -10,11 +11,7 @@ if TYPE_CHECKING:
 
 Number = TypeVar("Number", int, float)
 
-_MODELS = {
-    "rewrite": ["rewriter"],
-    "analyze": ["entities", "topics"],
-    "reply": ["rewriter", "entities", "topics", "generator"],
-}
+_MODELS = {"rewrite": ["rewriter"], "analyze": ["entities", "topics"]}
 
 
 def positive(kind: Callable[[str], Number]) -> Callable[[str], Number]:
@@ -27,39 +24,37 @@ def positive(kind: Callable[[str], Number]) -> Callable[[str], Number]:
     return number
 
 
-def add_device(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--device", default="auto", help="auto (the default), cpu, mps, cuda or cuda:N")
+def add_device(parser: argparse.ArgumentParser, default: str | None = "auto") -> None:
+    parser.add_argument("--device", default=default, help="auto (the default), cpu, mps, cuda or cuda:N")
 
 
 def add_engine_flags(parser: argparse.ArgumentParser, job: str) -> None:
-    """The settings that bear on `job`: rewrite, analyze or reply."""
+    """The settings that bear on `job`: rewrite, analyze, reply or serve."""
     add = parser.add_argument
-    add_device(parser)
+    add_device(parser, default=None)
     add("--languages", type=lambda text: text.split(","), metavar="en,zh", help="default: en,zh")
-    for name in _MODELS[job]:
+    for name in _MODELS.get(job, ["rewriter", "entities", "topics", "generator"]):
         add(f"--{name}", metavar="DIR", help="your own checkpoint, for the first language")
     if job != "analyze":
         add("--threshold", type=float, help="the confidence that a rewrite needs (default: the checkpoint's)")
-    if job == "reply":
+    if job in ("reply", "serve"):
+        add("--settings", type=Path, metavar="FILE", help="a YAML mapping of any settings; flags override it")
         add("--profile", choices=["chat"], help="the kind of generator (default: chat)")
         add("--persona", metavar="TEXT")
         add("--notes", metavar="DIR", help="a folder of text or Markdown files to draw facts from")
+        add("--deadline", type=positive(float), metavar="SECONDS", help="for each reply")
+    if job == "reply":
+        parser.set_defaults(unhurried=True)
         add("--seed", type=int, help="makes the replies repeatable")
-        add(
-            "--deadline",
-            type=positive(float),
-            default=600,
-            metavar="SECONDS",
-            help="for a reply (default: 600)",
-        )
-        add("--no-guards", dest="guards", action="store_false", help="for evaluation only")
+        add("--no-guards", dest="guards", action="store_false", default=None, help="for evaluation only")
 
 
 def build_engine(options: argparse.Namespace) -> "Engine":
     from convline.engine import Engine
-    from convline.settings import Settings
+    from convline.settings import Settings, read_settings
 
-    names = {item.name for item in fields(Settings)}
-    return Engine(
-        **{name: value for name, value in vars(options).items() if name in names and value is not None}
-    )
+    given = {name: value for name, value in vars(options).items() if value is not None}
+    defaults = {"deadline": 600} if "unhurried" in given else {}  # nobody is waiting in a chat window
+    from_file = read_settings(given["settings"]) if "settings" in given else {}
+    flags = {item.name: given[item.name] for item in fields(Settings) if item.name in given}
+    return Engine(**{**defaults, **from_file, **flags})

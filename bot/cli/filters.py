@@ -13,11 +13,9 @@ from typing import Any, cast
 
 from convline.cli.arguments import add_engine_flags, build_engine
 from convline.errors import InputError
-from convline.records import Record, parse_record
+from convline.records import MAX_RECORD_BYTES, Record, parse_record
 
-MAX_LINE_BYTES = 2**20
 _CHUNK_BYTES = 2**16
-_REPLIES_AT_ONCE = 8
 
 _SUMMARIES = {
     "rewrite": "make follow-ups stand alone",
@@ -65,11 +63,13 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _results(engine: Any, options: argparse.Namespace, requests: Sequence[Any]) -> Iterator[Any]:
+    from convline.engine import REPLIES_AT_ONCE
+
     if options.command != "reply":
         yield from getattr(engine.understander, options.command)([request.turn for request in requests])
         return
     # Batching changes the rounding, so a seeded run goes one at a time to be exactly repeatable.
-    pool = ThreadPoolExecutor(_REPLIES_AT_ONCE if options.seed is None else 1)
+    pool = ThreadPoolExecutor(REPLIES_AT_ONCE if options.seed is None else 1)
     try:
         yield from pool.map(lambda request: engine.answer(request, seed=options.seed), requests)
     finally:
@@ -78,8 +78,8 @@ def _results(engine: Any, options: argparse.Namespace, requests: Sequence[Any]) 
 
 def _parse(line: bytes, parse: Callable[[Record], Any]) -> Any:
     try:
-        if len(line) > MAX_LINE_BYTES:
-            raise InputError(f"the line is longer than the limit of {MAX_LINE_BYTES:,} bytes")
+        if len(line) > MAX_RECORD_BYTES:
+            raise InputError(f"the line is longer than the limit of {MAX_RECORD_BYTES:,} bytes")
         return parse(parse_record(line))
     except InputError as error:
         return error
@@ -90,6 +90,6 @@ def _arrived_lines(stream: BufferedReader) -> Iterator[list[bytes]]:
     partial = b""
     while chunk := stream.read1(_CHUNK_BYTES):
         *lines, partial = (partial + chunk).split(b"\n")
-        partial = partial[: MAX_LINE_BYTES + 1]
+        partial = partial[: MAX_RECORD_BYTES + 1]
         yield lines
     yield [partial]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from convline.cli.arguments import add_device, positive
+from convline.errors import InputError
 
 _MODELS = {
     "rewriter": "the pointer rewriter, on rows of history, utterance and rewrite",
@@ -33,6 +34,7 @@ def register(commands: Any) -> None:
             metavar="FILE",
             help="default: 5%% of the training data",
         )
+        add("--start-from", metavar="DIR", help="go on from a checkpoint, or from 'shipped'")
         add("--backbone", metavar="NAME", help="the base model: a Hub name or a folder")
         add("--layers", type=positive(int), help="keep only the base model's first layers")
         add("--minutes", type=positive(float), help="a time budget, which the schedule is fitted to")
@@ -48,14 +50,16 @@ def register(commands: Any) -> None:
         if name == "rewriter":
             add("--max-edits", type=positive(int), default=4, help="1 is the paper's model (default: 4)")
         if name == "generator":
-            add("--difference", default="concat-abs", help="the operation of the paper's table 4, or 'none'")
+            add("--difference", help="the operation of the paper's table 4, or none (default: concat-abs)")
 
 
 def run(options: argparse.Namespace) -> int:
     import torch
 
     from convline.progress import console
+    from convline.runtime.checkpoint import SHIPPED, Checkpoint
     from convline.runtime.pretrained import Pretrained
+    from convline.training.adapters import continue_from
     from convline.training.data import Files
     from convline.training.presets import PRESETS
     from convline.training.trainer import train
@@ -66,9 +70,24 @@ def run(options: argparse.Namespace) -> int:
     base = replace(base, layers=options.layers or base.layers)
     schedule = replace(schedule, **{f.name: given[f.name] for f in fields(schedule) if f.name in given})
     extras = {name: given[name] for name in ("max_edits", "difference") if name in given}
+    start = None
+    if options.start_from:
+        if fixed := [name for name in ("backbone", "layers", "rank", "difference") if name in given]:
+            raise InputError(f"--{fixed[0]} cannot be set with --start-from: the checkpoint decides it")
+        shipped = SHIPPED / f"{options.model}-{options.language}"
+        start = Checkpoint.read(
+            shipped if options.start_from == "shipped" else Path(options.start_from), options.model
+        )
+        base, schedule = start.manifest.base, replace(schedule, rank=start.manifest.recipe["rank"])
+        extras |= {
+            name: value for name, value in start.manifest.config.items() if name in ("glue", "difference")
+        }
     files = Files(options.files, options.dev)
     data = files.provenance()
     torch.manual_seed(schedule.seed)
-    manifest = train(recipe(files, base, schedule, **extras), schedule, options.out, data, options.device)
+    job = recipe(files, base, schedule, **extras)
+    if start:
+        data += continue_from(start, job.model)
+    manifest = train(job, schedule, options.out, data, options.device)
     console.print(f"{options.out} holds the model from step {manifest.steps}.")
     return 0

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
@@ -10,42 +9,47 @@ from typing import Any
 
 from convline.analysis.entity import Entity
 from convline.analysis.language import detect_language
+from convline.deadline import Deadline
 from convline.dialogue.steering import parse_steering
 from convline.dialogue.transcript import KEY, Exchange, Transcript, details
-from convline.engine import Engine
-from convline.errors import InputError
+from convline.engine import REPLIES_AT_ONCE, Engine
+from convline.errors import ConvlineError, InputError
+from convline.generation.authored import message_for
 from convline.generation.prompt import parse_plan
 from convline.request import MAX_CHARACTERS, Request
+from convline.server.client import RemoteEngine
 from convline.understanding import Understanding
 
 logger = logging.getLogger(__name__)
 
-_REPLIES_AT_ONCE = 16
 _GRACE_SECONDS = 0.5  # the decoding loop normally notices the deadline first
 
 
 class Responder:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine | RemoteEngine) -> None:
         self.engine = engine
-        self._threads = ThreadPoolExecutor(_REPLIES_AT_ONCE, thread_name_prefix="convline")
+        self._threads = ThreadPoolExecutor(REPLIES_AT_ONCE, thread_name_prefix="convline")
 
     @classmethod
     def start(cls, settings: Mapping[str, Any]) -> "Responder":
         """With its models loaded. In a bot, a language other than English has to be asked for."""
-        engine = Engine(**{"languages": ["en"], **{str(name): value for name, value in settings.items()}})
+        options = {"languages": ["en"], **{str(name): value for name, value in settings.items()}}
+        if "url" in options:
+            return cls(RemoteEngine(**options))
+        engine = Engine(**options)
         engine.load()
         return cls(engine)
 
     async def respond(self, transcript: Transcript) -> dict[str, Any]:
         """A Rasa bot message. It is made off the event loop, and there is one whatever goes wrong."""
         seconds = self.engine.settings.deadline
-        work = self._threads.submit(self._respond, transcript, time.monotonic() + seconds)
+        work = self._threads.submit(self._respond, transcript, Deadline(seconds))
         try:
             return await asyncio.wait_for(asyncio.wrap_future(work), seconds + _GRACE_SECONDS)
-        except asyncio.TimeoutError:
+        except (asyncio.TimeoutError, TimeoutError):
             logger.warning("No reply within the deadline of %g s; sending authored text.", seconds)
             return self._authored("deadline", transcript)
-        except InputError as error:
+        except ConvlineError as error:
             logger.warning("Cannot answer this message: %s.", error)
             return self._authored(
                 "too_long" if len(transcript.latest) > MAX_CHARACTERS else "error", transcript
@@ -54,12 +58,12 @@ class Responder:
             logger.exception("Generation failed; sending authored text.")
             return self._authored("error", transcript)
 
-    def _respond(self, transcript: Transcript, deadline: float) -> dict[str, Any]:
+    def _respond(self, transcript: Transcript, deadline: Deadline) -> dict[str, Any]:
         steering = parse_steering(transcript.latest)
         last = transcript.exchanges[-1] if transcript.exchanges else Exchange()
         history = transcript.history(before_last=True)
         if steering and steering.plan is None:
-            return self._show_plan(transcript, last, history)
+            return self._show_plan(transcript, last, history, deadline)
         if steering and not last.utterance:
             return self._authored("no_plan", transcript)
         fields = {"utterance": last.utterance, "history": history}
@@ -77,19 +81,22 @@ class Responder:
             KEY: {**reply, "redone": bool(steering) and not reply["fallback"]},
         }
 
-    def _show_plan(self, transcript: Transcript, last: Exchange, history: list[str]) -> dict[str, Any]:
+    def _show_plan(
+        self, transcript: Transcript, last: Exchange, history: list[str], deadline: Deadline
+    ) -> dict[str, Any]:
         """The answer to `plan?`, which is itself a command that can be copied and edited."""
         plan = transcript.last_plan()
         if plan is None:
             return self._authored("no_plan", transcript)
         current = any(details(event).get("convlines") for event in last.replies)
-        others = self.engine.plans(last.utterance, history) if current else []
+        others = self.engine.plans(last.utterance, history, deadline=deadline) if current else []
         alternatives = [list(other) for other in others if list(other) != list(plan)]
         return {"text": f"plan: {'; '.join(plan)}", KEY: {"plan": list(plan), "alternatives": alternatives}}
 
     def _authored(self, reason: str, transcript: Transcript) -> dict[str, Any]:
         spoken = [exchange.utterance[:MAX_CHARACTERS] for exchange in transcript.exchanges]
-        return {"text": self.engine.authored(reason, detect_language("", spoken)), KEY: {"fallback": reason}}
+        text = self.engine.settings.message(message_for(reason), detect_language("", spoken))
+        return {"text": text, KEY: {"fallback": reason}}
 
 
 def _understood(exchange: Exchange) -> Understanding | None:

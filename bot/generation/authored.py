@@ -53,3 +53,17 @@ AUTHORED: dict[str, dict[str, str]] = {
         "zh": "计划最多五个短语，例如：plan: 爵士乐; 钢琴",
     },
 }
+
+_REASONS = {
+    "bot_question": "bot",
+    "unsafe_message": "declined",
+    "unsafe_plan": "declined",
+    "unsafe_reply": "declined",
+    "unsupported_figure": "not_sure",
+    "promise": "cannot_act",
+}
+
+
+def message_for(reason: str) -> str:
+    """The name of the message that answers a reply's `fallback`."""
+    return _REASONS.get(reason, reason if reason in AUTHORED else "fallback")

@@ -1,11 +1,12 @@
 """The decoding loop, and the rules that shape each choice of token."""
 
-import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
+
+from convline.deadline import Deadline
 
 Predict = Callable[[Sequence[int]], Tensor]  # from all the tokens so far, the logits of the next
 Rule = Callable[[Tensor, list[int]], None]  # changes the logits in place, given the tokens written so far
@@ -35,13 +36,12 @@ def decode(
     prompt: Sequence[int],
     decoding: Decoding,
     rng: torch.Generator,
-    deadline: float,
+    deadline: Deadline,
 ) -> list[int]:
     """The tokens that follow `prompt`, with the stop token if one came."""
     written: list[int] = []
     while len(written) < decoding.max_tokens and not (written and written[-1] in decoding.stops):
-        if time.monotonic() > deadline:
-            raise TimeoutError
+        deadline.check()
         logits = predict([*prompt, *written])
         for rule in decoding.rules:
             rule(logits, written)

@@ -11,6 +11,7 @@ import torch
 import transformers
 from torch import Tensor
 
+from convline.deadline import Deadline
 from convline.generation import decoding
 from convline.generation.decoding import Decoding, Sampling, decode
 from convline.generation.model import ChatNetwork
@@ -80,14 +81,14 @@ class Generator:
             parameter.data = parameter.data.to(decoding_dtype(device))
         return cls(model.to(device), ChatFormat(base.tokenizer()))
 
-    def plan(self, prompt: Prompt, rng: torch.Generator, deadline: float) -> tuple[str, ...]:
+    def plan(self, prompt: Prompt, rng: torch.Generator, deadline: Deadline) -> tuple[str, ...]:
         with self._stream(prompt) as (predict, tokens):
             return self._read_plan(
                 decode(predict, tokens, self._plan_decoding(prompt), rng, deadline), prompt
             )
 
-    def write(self, prompt: Prompt, sampling: Sampling, rng: torch.Generator, deadline: float) -> Draft:
-        """Raises TimeoutError once `time.monotonic()` passes `deadline`."""
+    def write(self, prompt: Prompt, sampling: Sampling, rng: torch.Generator, deadline: Deadline) -> Draft:
+        """Raises TimeoutError at the deadline."""
         with self._stream(prompt) as (predict, tokens):
             plan = prompt.plan
             if plan is None:

@@ -13,22 +13,6 @@ from convline.generation.toxicity import toxicity_classifier
 from convline.runtime.shelf import shared_model
 from convline.words import says, sentences, word_keys
 
-# The authored message that answers each reason; any other reason gets "fallback".
-MESSAGES = {
-    "self_harm": "self_harm",
-    "bot_question": "bot",
-    "unsafe_message": "declined",
-    "unsafe_plan": "declined",
-    "unsafe_reply": "declined",
-    "unsupported_figure": "not_sure",
-    "promise": "cannot_act",
-    "language": "language",
-    "empty": "empty",
-    "too_long": "too_long",
-    "no_plan": "no_plan",
-    "long_plan": "long_plan",
-}
-
 _TOXIC = 0.5
 _CONCERNS = {"self_harm": 0.5, "bot_question": 0.7, "sexual": 0.7, "abuse": 0.7, "promise": 0.7}
 _SAME = 0.85

@@ -5,6 +5,8 @@ from typing import Any
 import peft
 from torch import nn
 
+from convline.runtime.checkpoint import Checkpoint
+
 _B_RATIO = 4  # LoRA+ (Hayou et al. 2024): the zero-initialised matrix needs the higher rate
 _HEAD_RATIO = 3
 
@@ -32,6 +34,19 @@ def add_adapters(backbone: Any, rank: int) -> Any:
 
 def trainable(model: nn.Module) -> dict[str, nn.Parameter]:
     return {name: value for name, value in model.named_parameters() if value.requires_grad}
+
+
+def continue_from(checkpoint: Checkpoint, model: nn.Module) -> list[dict[str, Any]]:
+    """Load an earlier run's weights, but for a head of another size. Returns that run's data, for credit."""
+    parameters = trainable(model)
+    fitting = {
+        name: value for name, value in checkpoint.tensors.items() if value.shape == parameters[name].shape
+    }
+    model.load_state_dict(fitting, strict=False)
+    earlier = checkpoint.manifest
+    return [
+        {**item, "use": f"{item['use']} (an earlier run, of {earlier.steps} steps)"} for item in earlier.data
+    ]
 
 
 def parameter_groups(model: nn.Module, learning_rate: float) -> list[dict[str, Any]]:

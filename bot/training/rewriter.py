@@ -33,11 +33,20 @@ Example = tuple[Encoding, list[int]]
 
 
 class RewriterRecipe:
-    def __init__(self, files: Files, base: Pretrained, schedule: Schedule, max_edits: int = 4) -> None:
+    def __init__(
+        self,
+        files: Files,
+        base: Pretrained,
+        schedule: Schedule,
+        max_edits: int = 4,
+        glue: list[str] | None = None,
+    ) -> None:
         rows, self.dev = files.read(RewriteRow.parse)
         self.base, self.batch_tokens = base, schedule.batch_tokens
         self.pieces = WordPieces(base.tokenizer())
-        self.config = RewriterConfig(self._choose_glue(rows), max_edits, threshold=0.0)
+        self.config = RewriterConfig(
+            self._choose_glue(rows) if glue is None else glue, max_edits, threshold=0.0
+        )
         self.model = PointerNetwork(add_adapters(base.model(), schedule.rank), len(self.config.glue))
         self.rewriter = Rewriter(self.model, self.pieces, self.config)
         self.rows = [(row, item) for row in tracked(rows, "Aligning") if (item := self.example(row))]

@@ -1,0 +1,54 @@
+from collections import Counter
+from math import exp, inf
+
+import pytest
+import torch
+
+from convline.deadline import Deadline
+from convline.generation import decoding
+from convline.generation.decoding import Decoding, Sampling, decode
+from convline.generation.generator import PLAN_SAMPLING
+
+STOP = 0
+
+
+def run(preferences, *rules, seconds=inf):
+    """Greedy decoding from a model that always has the same logits."""
+    settings = Decoding(Sampling(), rules, {STOP}, max_tokens=20)
+    return decode(lambda tokens: torch.tensor(preferences), [9], settings, torch.Generator(), Deadline(seconds))
+
+
+def test_plans_are_sampled_from_the_top_5_at_temperature_0_7():
+    logits = [2.0, 1.5, 1.0, 0.5, 0.4, 0.39, 0.38]
+    rng = torch.Generator().manual_seed(0)
+    counts = Counter(PLAN_SAMPLING.choose(torch.tensor(logits), rng) for _ in range(4000))
+    weights = [exp(logit / 0.7) for logit in logits[:5]]
+    assert set(counts) == {0, 1, 2, 3, 4}
+    assert [counts[i] / 4000 for i in range(5)] == pytest.approx([w / sum(weights) for w in weights], abs=0.02)
+
+
+def test_a_token_can_be_banned_at_first():
+    assert run([3.0, 2.0, 1.0], decoding.ban_tokens(torch.tensor([STOP]), first=2)) == [1, 1, STOP]
+
+
+def test_a_phrase_is_banned_at_its_last_token():
+    assert run([1.0, 3.0, 2.0], decoding.ban_phrases([[1, 1]]))[:4] == [1, 2, 1, 2]
+
+
+def test_no_run_of_tokens_repeats():
+    written = run([0.0, 3.0, 2.0, 1.0], decoding.ban_repeats(2))
+    pairs = list(zip(written, written[1:], strict=False))
+    assert len(pairs) == len(set(pairs))
+
+
+def test_a_required_phrase_appears_however_unlikely():
+    def missing(written):
+        return [] if [2, 3] in [written[i : i + 2] for i in range(len(written))] else [[[2, 3]]]
+
+    rule = decoding.require_phrases(missing, torch.tensor([STOP]), patience=3, max_tokens=20)
+    assert run([9.0, 5.0, -30.0, -30.0], rule)[-3:] == [2, 3, STOP]
+
+
+def test_the_deadline_stops_decoding():
+    with pytest.raises(TimeoutError):
+        run([0.0, 1.0], seconds=0)
