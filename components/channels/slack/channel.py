@@ -1,6 +1,5 @@
 """The Slack channel."""
 
-import asyncio
 import json
 import logging
 from collections.abc import Mapping
@@ -9,16 +8,13 @@ from typing import Any
 from sanic import response
 from sanic.request import Request
 from slack_sdk.signature import SignatureVerifier
-from slack_sdk.socket_mode.aiohttp import SocketModeClient
-from slack_sdk.socket_mode.async_client import AsyncBaseSocketModeClient
-from slack_sdk.socket_mode.request import SocketModeRequest
-from slack_sdk.socket_mode.response import SocketModeResponse
 
 from convline.components.channels.channel import QueuedChannel
 from convline.components.channels.records import Incoming
 from convline.components.channels.settings import URL, Setting
 from convline.components.channels.slack.api import Slack
 from convline.components.channels.slack.events import read_event
+from convline.components.channels.slack.socket_mode import listen_on_socket
 from convline.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -60,13 +56,8 @@ class SlackChannel(QueuedChannel):
 
     async def listen(self) -> None:
         logger.info("Answering as %s on Slack.", self.platform.bot_id)
-        if token := self.platform.app_token:
-            socket = SocketModeClient(token, web_client=self.platform.client(token))
-            socket.socket_mode_request_listeners.append(self._open_envelope)
-            try:
-                await asyncio.gather(socket.connect(), _drop_spent_urls(socket))
-            finally:
-                await socket.close()
+        if self.platform.app_token:
+            await listen_on_socket(self.platform, self.receive)
 
     async def webhook(self, request: Request) -> response.HTTPResponse:
         """Serves as the request URL for both events, which come as JSON, and button presses, as a form."""
@@ -78,15 +69,3 @@ class SlackChannel(QueuedChannel):
             return response.json({"challenge": payload["challenge"]})
         await self.receive(payload)
         return response.empty(200)
-
-    async def _open_envelope(self, socket: AsyncBaseSocketModeClient, envelope: SocketModeRequest) -> None:
-        await self.receive(envelope.payload)
-        await socket.send_socket_mode_response(SocketModeResponse(envelope.envelope_id))
-
-
-async def _drop_spent_urls(socket: SocketModeClient) -> None:
-    """The client reconnects by itself, but after a failed handshake it would retry a one-use URL for ever."""
-    while True:
-        await asyncio.sleep(1)
-        if not await socket.is_connected():
-            socket.wss_uri = None

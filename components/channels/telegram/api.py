@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -53,7 +54,9 @@ class Telegram(Platform):
         try:
             return await make_request(self.session, self._server, self._token, method, form)
         except (exceptions.TelegramAPIError, asyncio.TimeoutError) as error:
-            reason = (str(error) or "no answer").replace(self._token.partition(":")[2], "…")
+            # The error may quote the address, which holds the token, and aiogram may have lower-cased it.
+            secret = re.compile(re.escape(self._token.partition(":")[2]), re.IGNORECASE)
+            reason = secret.sub("…", str(error)) or "no answer"
             raise _translated(error, f"Telegram's {method} failed: {reason}") from None
 
     async def sign_in(self) -> None:
