@@ -11,12 +11,13 @@ UV := $(or $(shell uv --version >/dev/null 2>&1 && command -v uv),.tools/bin/uv)
 MODEL := models/bookshop.tar.gz
 BOT := config.yml domain.yml data/rules.yml $(wildcard data/nlu/*.yml)
 
-.PHONY: chat telegram slack setup test lint
+.PHONY: chat web telegram slack setup test lint
 
 chat: setup
 	$(BIN)/rasa shell --model $(MODEL) --interface 127.0.0.1 --quiet
 
-telegram slack: setup
+web telegram slack: setup
+	$(if $(filter web,$@),@echo "Once Rasa is up, open http://127.0.0.1:5005/webhooks/web/")
 	$(BIN)/rasa run --model $(MODEL) --interface 127.0.0.1 --credentials deploy/$@.yml
 
 setup: .venv/.downloaded $(MODEL)

@@ -37,11 +37,11 @@ class _Component(GraphComponent):
     def get_default_config() -> dict[str, Any]:
         return {"languages": ["en"], "device": "auto", "model": None}
 
-    def __init__(self, config: dict[str, Any], resource: Resource) -> None:
+    def __init__(self, config: dict[str, Any], resource: Resource, context: ExecutionContext) -> None:
         reject_unknown(config, self.get_default_config())
         shared = {name: config[name] for name in ("languages", "device", "threshold") if name in config}
         self.understander = Understander(Settings.from_mapping({**shared, self.setting: config["model"]}))
-        self.config, self._resource = config, resource
+        self._resource = resource
 
     @classmethod
     def create(
@@ -52,7 +52,7 @@ class _Component(GraphComponent):
         execution_context: ExecutionContext,
     ) -> GraphComponent:
         with reported_by(cls.__name__):
-            return cls(config, resource)
+            return cls(config, resource, execution_context)
 
     @classmethod
     def load(
@@ -64,8 +64,7 @@ class _Component(GraphComponent):
         **kwargs: Any,
     ) -> GraphComponent:
         with reported_by(cls.__name__):
-            component = cls(config, resource)
-            component.check_place(execution_context)
+            component = cls(config, resource, execution_context)
             for language in config["languages"]:  # load the models now, not during the first message
                 component.annotate(Message(), (_WARM_UP[language], [_WARM_UP[language]] * 2), {})
             return component
@@ -97,9 +96,6 @@ class _Component(GraphComponent):
         """This component's findings. `found` holds those of the components before it."""
         raise NotImplementedError
 
-    def check_place(self, context: ExecutionContext) -> None:
-        """Raise if the component cannot work where it stands in the pipeline."""
-
 
 @_register
 class ConvlineRewriter(_Component):
@@ -111,19 +107,18 @@ class ConvlineRewriter(_Component):
     def get_default_config() -> dict[str, Any]:
         return {**_Component.get_default_config(), "threshold": None}
 
+    def __init__(self, config: dict[str, Any], resource: Resource, context: ExecutionContext) -> None:
+        super().__init__(config, resource, context)
+        nodes = context.graph_schema.nodes
+        node = nodes.get(context.node_name)
+        while node and (node := nodes.get(node.needs.get("messages") or node.needs.get("training_data"))):
+            if hasattr(node.uses, "tokenize") or node.uses is ConvlineEntities:
+                raise InputError(f"move it above {node.uses.__name__}, as it changes the text")
+
     def annotate(self, message: Message, turn: Turn, found: dict[str, Any]) -> dict[str, Any]:
         [result] = self.understander.rewrite([turn])
         message.set(TEXT, result.rewrite)
         return {**asdict(result), "edits": [asdict(edit) for edit in result.edits]}
-
-    def check_place(self, context: ExecutionContext) -> None:
-        nodes = context.graph_schema.nodes
-        node = nodes.get(context.node_name)
-        while node and (node := nodes.get(node.needs.get("messages"))):
-            if hasattr(node.uses, "tokenize") or node.uses is ConvlineEntities:
-                raise InputError(
-                    f"move it above {node.uses.__name__} in the pipeline, as it changes the text"
-                )
 
 
 @_register
@@ -134,11 +129,11 @@ class ConvlineEntities(_Component):
 
     @staticmethod
     def get_default_config() -> dict[str, Any]:
-        return {**_Component.get_default_config(), "export": {}}
+        return {**_Component.get_default_config(), "export": None}
 
-    def __init__(self, config: dict[str, Any], resource: Resource) -> None:
-        super().__init__(config, resource)
-        export = config["export"]
+    def __init__(self, config: dict[str, Any], resource: Resource, context: ExecutionContext) -> None:
+        super().__init__(config, resource, context)
+        export = self.export = config["export"] or {}
         if not isinstance(export, dict) or not all(isinstance(name, str) for name in export.values()):
             raise InputError("the setting 'export' must map labels to entity names, such as {PER: person}")
 
@@ -155,7 +150,7 @@ class ConvlineEntities(_Component):
             }
             | {"extractor": type(self).__name__}
             for item in entities
-            if (name := self.config["export"].get(item.label))
+            if (name := self.export.get(item.label))
         ]
         message.set(ENTITIES, [*message.get(ENTITIES, []), *exported], add_to_output=True)
         return {"entities": [asdict(entity) for entity in entities]}

@@ -1,8 +1,10 @@
 import json
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
+import yaml
 from hypothesis import HealthCheck, settings
 
 os.environ["RASA_TELEMETRY_ENABLED"] = "false"
@@ -76,3 +78,22 @@ def _save(kind, config, tokenizer_of, tmp_path_factory):
     kind(config).save_pretrained(folder)
     read_manifest(SHIPPED / tokenizer_of).base.tokenizer().save_pretrained(folder)
     return Pretrained(str(folder))
+
+
+@pytest.fixture(scope="session")
+def bookshop(root):
+    """The example bot, as `make setup` trains it."""
+    subprocess.run(["make", "--silent", "models/bookshop.tar.gz"], cwd=root, check=True)
+    return root / "models" / "bookshop.tar.gz"
+
+
+@pytest.fixture(scope="session")
+def endpoints(root, tmp_path_factory):
+    """The example bot's endpoints, with room for a slow machine and a tracker store of their own."""
+    folder = tmp_path_factory.mktemp("endpoints")
+    values = yaml.safe_load((root / "endpoints.yml").read_text())
+    values["nlg"] |= {"deadline": 600, "notes": str(root / values["nlg"]["notes"])}
+    values["tracker_store"]["db"] = str(folder / "conversations.db")
+    values["convline"] = {name: value for name, value in values["nlg"].items() if name != "type"}
+    (folder / "endpoints.yml").write_text(yaml.safe_dump(values))
+    return folder / "endpoints.yml"

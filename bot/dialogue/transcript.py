@@ -41,9 +41,15 @@ class Transcript:
 
     @classmethod
     def read(cls, newest_first: Iterable[Event]) -> "Transcript":
+        """The end of the current session: as much as a model reads."""
+        return cls.of(_recent(newest_first))
+
+    @classmethod
+    def of(cls, messages: Iterable[Event]) -> "Transcript":
+        """From user and bot events, oldest first."""
         exchanges: list[Exchange] = []
         latest, steering = "", False
-        for event in _recent(newest_first):
+        for event in messages:
             if event["event"] == "user":
                 latest = event.get("text") or ""
                 if not (steering := parse_steering(latest) is not None):

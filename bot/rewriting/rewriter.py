@@ -82,7 +82,8 @@ class Rewriter:
             mass[key] += probability
         plain = {*self.config.glue, *word_keys(encoding.utterance)}
         restored = {key: set(word_keys(key)) - plain for key in mass}
-        useful = [key for key in mass if restored[key]]
+        # Rasa would obey a rewrite that began with a slash copied from the history, as an intent.
+        useful = [key for key in mass if restored[key] and not key.lstrip().startswith("/")]
         if not useful:
             return Rewrite(encoding.utterance, 0.0)
         best = max(useful, key=mass.__getitem__)

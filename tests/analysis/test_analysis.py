@@ -46,7 +46,9 @@ def test_an_entity_at_the_end_of_a_long_message(engine):
 
 
 @settings(max_examples=25)
-@given(st.lists(st.sampled_from(["Tom Brady", " ", "北京", "周杰伦", "👍🏽", "İ", "\r\n"]) | st.text(max_size=4)))
+@given(
+    st.lists(st.sampled_from(["Tom Brady", " ", "北京", "周杰伦", "👍🏽", "İ", "\r\n"]) | st.text(max_size=4))
+)
 def test_offsets_always_slice(engine, parts):
     text = "".join(parts)
     assert all(text[e.start : e.end] == e.text for e in engine.analyze(text).entities)

@@ -26,7 +26,15 @@ def test_the_installed_command_answers_a_line_before_its_input_ends():
 
 
 def test_a_bad_line_keeps_its_place(tmp_path, capsys):
-    lines = ['\ufeff{"utterance": "hi"}', "oops", "", "[]", '{"history": []}', "x" * 2**21, '{"utterance": "bye"}']
+    lines = [
+        '\ufeff{"utterance": "hi"}',
+        "oops",
+        "",
+        "[]",
+        '{"history": []}',
+        "x" * 2**21,
+        '{"utterance": "bye"}',
+    ]
     (tmp_path / "in.jsonl").write_bytes("\r\n".join(lines).encode())
     assert main(["rewrite", str(tmp_path / "in.jsonl")]) == 1
     first, *errors, last = output(capsys)
@@ -39,7 +47,9 @@ def test_analyze(jsonl, capsys):
     assert main(["analyze", str(jsonl([{"utterance": "do you know tom brady?"}]))]) == 0
     [row] = output(capsys)
     assert (row["language"], row["topic"]) == ("en", "Sports")
-    assert row["entities"] == [{"text": "tom brady", "start": 12, "end": 21, "label": "PER", "restored": False}]
+    assert row["entities"] == [
+        {"text": "tom brady", "start": 12, "end": 21, "label": "PER", "restored": False}
+    ]
 
 
 def test_reply(jsonl, capsys):

@@ -28,7 +28,14 @@ def test_turns_alternate_and_carry_their_rewrites():
         {"event": "slot"},
         user("how much is it", rewrite="how much is Dune"),
     )
-    assert transcript.history() == ["", "Welcome.", "Dune?", "We have it. Anything else?", "how much is Dune", ""]
+    assert transcript.history() == [
+        "",
+        "Welcome.",
+        "Dune?",
+        "We have it. Anything else?",
+        "how much is Dune",
+        "",
+    ]
 
 
 def test_a_redone_reply_takes_the_old_ones_place():
@@ -59,7 +66,9 @@ def test_only_the_end_of_a_long_conversation_is_read():
 
 
 def test_buttons_are_known():
-    transcript = read(user("hi"), {**bot("Which?"), "data": {"buttons": [{"title": "It", "payload": "that one"}]}})
+    transcript = read(
+        user("hi"), {**bot("Which?"), "data": {"buttons": [{"title": "It", "payload": "that one"}]}}
+    )
     assert transcript.offers("that one") and not transcript.offers("this one")
 
 

@@ -25,11 +25,15 @@ def test_rewriting():
 def test_entities():
     gold = [[Entity("a", 0, 1, "PER"), Entity("b", 2, 3, "LOC")], [Entity("c", 0, 1, "ORG")]]
     found = [[Entity("a", 0, 1, "PER"), Entity("b", 2, 3, "ORG")], []]
-    assert entity_scores(gold, found) == pytest.approx({"span_f1": 80, "f1": 40, "precision": 50, "recall": 100 / 3})
+    assert entity_scores(gold, found) == pytest.approx(
+        {"span_f1": 80, "f1": 40, "precision": 50, "recall": 100 / 3}
+    )
 
 
 def test_topics():
-    assert topic_scores([*"aaab"], [*"aabb"]) == pytest.approx({"accuracy": 75, "macro_f1": 50 * (4 / 5 + 2 / 3)})
+    assert topic_scores([*"aaab"], [*"aabb"]) == pytest.approx(
+        {"accuracy": 75, "macro_f1": 50 * (4 / 5 + 2 / 3)}
+    )
 
 
 def test_chat():

@@ -15,7 +15,9 @@ STOP = 0
 def run(preferences, *rules, seconds=inf):
     """Greedy decoding from a model that always has the same logits."""
     settings = Decoding(Sampling(), rules, {STOP}, max_tokens=20)
-    return decode(lambda tokens: torch.tensor(preferences), [9], settings, torch.Generator(), Deadline(seconds))
+    return decode(
+        lambda tokens: torch.tensor(preferences), [9], settings, torch.Generator(), Deadline(seconds)
+    )
 
 
 def test_plans_are_sampled_from_the_top_5_at_temperature_0_7():
@@ -24,7 +26,9 @@ def test_plans_are_sampled_from_the_top_5_at_temperature_0_7():
     counts = Counter(PLAN_SAMPLING.choose(torch.tensor(logits), rng) for _ in range(4000))
     weights = [exp(logit / 0.7) for logit in logits[:5]]
     assert set(counts) == {0, 1, 2, 3, 4}
-    assert [counts[i] / 4000 for i in range(5)] == pytest.approx([w / sum(weights) for w in weights], abs=0.02)
+    assert [counts[i] / 4000 for i in range(5)] == pytest.approx(
+        [w / sum(weights) for w in weights], abs=0.02
+    )
 
 
 def test_a_token_can_be_banned_at_first():

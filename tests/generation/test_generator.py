@@ -40,7 +40,9 @@ def network(tiny_llama):
 
 
 def write(generator, turns, plan=()):
-    return generator.write(Prompt("Be kind.", turns, Brief("General"), plan), Sampling(), torch.Generator(), Deadline())
+    return generator.write(
+        Prompt("Be kind.", turns, Brief("General"), plan), Sampling(), torch.Generator(), Deadline()
+    )
 
 
 def test_cached_logits_are_the_plain_models(network, chat):

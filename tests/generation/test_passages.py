@@ -13,7 +13,13 @@ PASSAGES = [
 
 @pytest.mark.parametrize(
     "content",
-    [TEXT, "\ufeff" + TEXT, TEXT.replace("\n", "\r\n"), TEXT.replace("\n", "\r"), TEXT.replace("\n\n", "\n \n\n")],
+    [
+        TEXT,
+        "\ufeff" + TEXT,
+        TEXT.replace("\n", "\r\n"),
+        TEXT.replace("\n", "\r"),
+        TEXT.replace("\n\n", "\n \n\n"),
+    ],
 )
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, content):
     (tmp_path / "shop.md").write_bytes(content.encode())

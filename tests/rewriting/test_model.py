@@ -35,7 +35,9 @@ def test_equation_5_is_a_softmax_over_w_dot_x(tiny_bert):
     network.queries[0].weight.zero_()
     network.queries[0].bias.copy_(torch.tensor([2.0, -4.0, 0, 0]))  # w is (1, −2) after scaling by √4
     x = torch.tensor([[0.5, 0, 0, 0], [9, 0, 0, 0], [1, 1, 0, 0], [3, 0.5, 0, 0]])
-    memory = Memory(x[None], x[None, :, None].expand(1, 4, 4, 4), torch.tensor([[UNUSABLE, 1, UTTERANCE, END]]))
+    memory = Memory(
+        x[None], x[None, :, None].expand(1, 4, 4, 4), torch.tensor([[UNUSABLE, 1, UTTERANCE, END]])
+    )
     found = network.point(memory, torch.zeros(1, 1, 4), torch.zeros(1, 1, 0, dtype=torch.long)).exp()
     weights = [exp(0.5), 0, exp(1 - 2), exp(3 - 1)]  # an edit cannot go in the history
     assert found.flatten().tolist() == pytest.approx([weight / sum(weights) for weight in weights])
@@ -63,7 +65,9 @@ def test_only_valid_pointers_are_allowed(path, expected):
 def test_search_and_training_agree_on_a_paths_probability(network, pieces):
     batch = collate([encode("is it good", ["Dune", "A classic."], pieces, GLUE)], CPU)
     [beam] = search(network, batch, max_edits=2)
-    assert network(batch, torch.tensor([[NOTHING]])).neg().exp().item() == pytest.approx(beam.unchanged, rel=1e-4)
+    assert network(batch, torch.tensor([[NOTHING]])).neg().exp().item() == pytest.approx(
+        beam.unchanged, rel=1e-4
+    )
     for pointers, probability in beam.edited:
         expected = network(batch, torch.tensor([pointers])).neg().exp().item()
         assert probability * (1 - beam.unchanged) == pytest.approx(expected, rel=1e-3)

@@ -24,7 +24,16 @@ def test_text_outside_the_edit_is_kept_exactly(engine):
 
 @pytest.mark.parametrize(
     "utterance",
-    ["thanks!", "is it raining in Leeds?", "who wrote Emma?", "/ask_price", "¿Cuánto cuesta?", "いくらですか", "", "🙂"],
+    [
+        "thanks!",
+        "is it raining in Leeds?",
+        "who wrote Emma?",
+        "/ask_price",
+        "¿Cuánto cuesta?",
+        "いくらですか",
+        "",
+        "🙂",
+    ],
 )
 def test_turns_that_are_left_alone(engine, utterance):
     result = engine.rewrite(utterance, DUNE)
@@ -41,6 +50,11 @@ def test_a_language_that_is_not_set_up_loads_nothing(tmp_path):
 
 
 def test_a_batch_gives_each_turns_own_result(engine):
-    turns = [("who wrote it", DUNE), ("他多大了", ["你喜欢周杰伦吗", "喜欢"]), ("hi", []), ("is it any good", DUNE * 9)]
+    turns = [
+        ("who wrote it", DUNE),
+        ("他多大了", ["你喜欢周杰伦吗", "喜欢"]),
+        ("hi", []),
+        ("is it any good", DUNE * 9),
+    ]
     together = [result.rewrite for result in engine.understander.rewrite(turns)]
     assert together == [engine.rewrite(*turn).rewrite for turn in turns]

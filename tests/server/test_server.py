@@ -52,14 +52,22 @@ def test_each_job(client):
     turn = {"utterance": "how much is it?", "history": ["do you have Dune?", "Yes."]}
     assert client.post("/rewrite", json=turn).json()["rewrite"] == "how much is Dune?"
     assert client.post("/analyze", json={"utterance": "who won the NBA finals"}).json()["topic"] == "Sports"
-    assert "jazz" in client.post("/reply", json={"utterance": "hi", "convlines": ["jazz"]}).json()["reply"].lower()
+    assert (
+        "jazz"
+        in client.post("/reply", json={"utterance": "hi", "convlines": ["jazz"]}).json()["reply"].lower()
+    )
     assert len(client.post("/plans", json={"utterance": "hi", "count": 1}).json()["plans"]) == 1
     assert 'convline_request_seconds_count{endpoint="reply",status="200"} 1.0' in client.get("/metrics").text
 
 
 @pytest.mark.parametrize(
     ("body", "status"),
-    [(b"", 400), (b'{"utterance": 1}', 400), (b'{"utterance": "a", "seed": "b"}', 400), (b" " * (2**20 + 1), 413)],
+    [
+        (b"", 400),
+        (b'{"utterance": 1}', 400),
+        (b'{"utterance": "a", "seed": "b"}', 400),
+        (b" " * (2**20 + 1), 413),
+    ],
     ids=["empty", "type", "seed", "size"],
 )
 def test_bad_requests(client, body, status):
@@ -83,7 +91,10 @@ def test_overload_is_refused_and_abandoned_requests_are_dropped(server, client):
     async def crowd():
         async with httpx.AsyncClient(headers=client.headers, timeout=600, trust_env=False) as many:
             body = {"utterance": "tell me a long story"}
-            posts = [asyncio.create_task(many.post(f"{server.url}/reply", json=body)) for _ in range(MAX_WAITING + 1)]
+            posts = [
+                asyncio.create_task(many.post(f"{server.url}/reply", json=body))
+                for _ in range(MAX_WAITING + 1)
+            ]
             first = await next(asyncio.as_completed(posts))
             for post in posts:
                 post.cancel()
@@ -105,7 +116,9 @@ def test_a_rasa_worker_uses_the_server_and_falls_back_without_it(server, caplog)
 
 def test_a_stop_lets_a_running_request_finish(server, client):
     with ThreadPoolExecutor() as pool:
-        running = pool.submit(client.post, "/reply", json={"utterance": "hi", "convlines": ["bees", "tea", "Peru"]})
+        running = pool.submit(
+            client.post, "/reply", json={"utterance": "hi", "convlines": ["bees", "tea", "Peru"]}
+        )
         wait_for_queue(client, 1)
         server.terminate()
         assert running.result().json()["fallback"] not in ("deadline", "error")

@@ -65,7 +65,9 @@ def test_discol_equations_1_and_2_hold_for_the_prompt_that_serving_builds(recipe
         return [-chances[i - 1, tokens[i]].log().item() for i in range(len(tokens) - count, len(tokens))]
 
     natural, other = [*chat.plan(["jazz"]), *chat.reply("Well try jazz.")], chat.reply("Hear bees.")
-    expected = losses(prompt + natural, len(natural)) + losses(prompt + chat.plan(["bees"]) + other, len(other))
+    expected = losses(prompt + natural, len(natural)) + losses(
+        prompt + chat.plan(["bees"]) + other, len(other)
+    )
     tree = recipe.tree(dialogue)
     found = model.token_losses([tree])[0][[turn == 2 for _, turn in tree.targets]]
     assert found.tolist() == pytest.approx(expected, abs=1e-3)

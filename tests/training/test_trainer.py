@@ -18,7 +18,9 @@ TOPICS = [
 
 
 def train(model, path, out, base, *flags):
-    return main(["train", model, str(path), "--out", str(out), "--backbone", base.name, "--rank", "4", *flags])
+    return main(
+        ["train", model, str(path), "--out", str(out), "--backbone", base.name, "--rank", "4", *flags]
+    )
 
 
 def test_an_owners_own_topic_set(jsonl, tiny_bert, tmp_path):
@@ -58,7 +60,9 @@ def test_a_killed_run_resumes_to_the_same_weights(jsonl, tiny_bert, tmp_path, mo
 
 
 def test_a_time_budget_ends_the_run(jsonl, tiny_bert, tmp_path):
-    assert train("topics", jsonl(TOPICS), tmp_path, tiny_bert, "--epochs", "1000000", "--minutes", "1e-9") == 0
+    assert (
+        train("topics", jsonl(TOPICS), tmp_path, tiny_bert, "--epochs", "1000000", "--minutes", "1e-9") == 0
+    )
     assert read_manifest(tmp_path).steps == 1
 
 

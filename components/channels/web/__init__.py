@@ -1,0 +1,1 @@
+"""The web page: DiSCoL's demo as a Rasa channel."""

@@ -1,0 +1,1 @@
+convline.components.channels.WebChannel:
