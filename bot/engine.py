@@ -172,9 +172,9 @@ class Engine:
         for sampling in _ATTEMPTS:
             draft = generator.write(prompt, sampling, rng, deadline)
             draft = whole_sentences(draft) if self._guards else draft
-            reason = check_wording(draft, prompt) or (
-                self._guards and self._guards.check_reply(draft, prompt)
-            )
+            reason = check_wording(draft, prompt)
+            if self._guards and not reason:
+                reason = self._guards.check_reply(draft, prompt)
             if not reason:
                 return draft, None
             logger.debug("Rejected a draft: %s", reason)

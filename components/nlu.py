@@ -39,7 +39,7 @@ class _Component(GraphComponent):
 
     def __init__(self, config: dict[str, Any], resource: Resource, context: ExecutionContext) -> None:
         reject_unknown(config, self.get_default_config())
-        shared = {name: config[name] for name in ("languages", "device", "threshold") if name in config}
+        shared = {name: value for name, value in config.items() if name not in ("model", "export")}
         self.understander = Understander(Settings.from_mapping({**shared, self.setting: config["model"]}))
         self._resource = resource
 

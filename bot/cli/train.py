@@ -69,7 +69,7 @@ def run(options: argparse.Namespace) -> int:
     base = Pretrained(options.backbone) if options.backbone else base
     base = replace(base, layers=options.layers or base.layers)
     schedule = replace(schedule, **{f.name: given[f.name] for f in fields(schedule) if f.name in given})
-    extras = {name: given[name] for name in ("max_edits", "difference") if name in given}
+    extras = {name: value for name, value in given.items() if name in ("max_edits", "difference")}
     start = None
     if options.start_from:
         if fixed := [name for name in ("backbone", "layers", "rank", "difference") if name in given]:

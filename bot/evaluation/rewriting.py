@@ -36,7 +36,7 @@ def rewriting_scores(rows: Sequence[RewriteRow], outputs: Sequence[str]) -> dict
     bleu = sacrebleu.BLEU(lowercase=True, tokenize="zh" if chinese else "13a", force=True)
     restored = [(Counter(gold) - Counter(typed), Counter(out) - Counter(typed)) for typed, gold, out in words]
     matched = sum((gold & out).total() for gold, out in restored)
-    shares = {
+    shares: dict[str, list[float]] = {
         "exact_match": [row.rewrite.split() == out.split() for row, out in pairs],
         "word_match": [gold == out for _, gold, out in words],
         "rouge_1": [_ngram_f1(gold, out, 1) for _, gold, out in words],

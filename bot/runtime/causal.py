@@ -33,7 +33,8 @@ class CausalRunner:
 
     def extend(self, extensions: Sequence[Extension]) -> None:
         """Append each extension's tokens, with their keys, values and states, to its cache."""
-        ids, positions = [], []
+        ids: list[int] = []
+        positions: list[int] = []
         for cache, tokens in extensions:
             cache.reserve(len(tokens))
             ids += tokens

@@ -39,7 +39,7 @@ class ModelServer:
     def app(self) -> Sanic:
         app = Sanic("convline", configure_logging=False)
         app.config.update(REQUEST_MAX_SIZE=MAX_RECORD_BYTES, MOTD=False, ACCESS_LOG=False)
-        app.config.RESPONSE_TIMEOUT = self.engine.settings.deadline + 60
+        app.config.RESPONSE_TIMEOUT = int(self.engine.settings.deadline) + 60
 
         @app.get("/health")
         async def health(request: HttpRequest) -> HTTPResponse:

@@ -111,7 +111,7 @@ def _briefs(dialogues: list[Dialogue]) -> dict[Dialogue, list[Brief]]:
     """Each user turn as the shipped models understand it, mistakes included, from its history alone."""
     understander = Understander(Settings())
     device = understander.device
-    briefs = {}
+    briefs: dict[Dialogue, list[Brief]] = {}
     with torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device)):
         for start in tracked(range(0, len(dialogues), 64), "Analysing turns"):
             group = dialogues[start : start + 64]

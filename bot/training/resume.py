@@ -39,16 +39,16 @@ def load_position(path: Path, run: str, model: nn.Module, optimizer: torch.optim
     if not path.exists():
         return Position()
     groups: dict[str, dict[str, torch.Tensor]] = {}
-    with safetensors.safe_open(path, "pt") as saved:
-        if saved.metadata()["run"] != run:
-            raise InputError(
-                f"{path} is from an unfinished run with other data or settings. "
-                "Repeat that run's command, choose another --out, or delete the file."
-            )
-        position = Position(**json.loads(saved.metadata()["position"]))
-        for key in saved.keys():  # noqa: SIM118 (not a dict)
-            group, name = key.split("/")
-            groups.setdefault(group, {})[name] = saved.get_tensor(key).clone()
+    metadata = safetensors.safe_open(path, "pt").metadata()
+    if metadata["run"] != run:
+        raise InputError(
+            f"{path} is from an unfinished run with other data or settings. "
+            "Repeat that run's command, choose another --out, or delete the file."
+        )
+    position = Position(**json.loads(metadata["position"]))
+    for key, tensor in safetensors.torch.load_file(path).items():
+        group, name = key.split("/")
+        groups.setdefault(group, {})[name] = tensor.clone()
     model.load_state_dict(groups.pop("model"), strict=False)
     moments = {int(index): values for index, values in groups.items()}
     optimizer.load_state_dict({**optimizer.state_dict(), "state": moments})

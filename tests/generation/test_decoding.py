@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import pairwise
 from math import exp, inf
 
 import pytest
@@ -41,7 +42,7 @@ def test_a_phrase_is_banned_at_its_last_token():
 
 def test_no_run_of_tokens_repeats():
     written = run([0.0, 3.0, 2.0, 1.0], decoding.ban_repeats(2))
-    pairs = list(zip(written, written[1:], strict=False))
+    pairs = list(pairwise(written))
     assert len(pairs) == len(set(pairs))
 
 

@@ -1,6 +1,7 @@
 """A conversation as the page shows it."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any
 
 from convline.components.channels.buttons import Button, buttons_of
@@ -37,4 +38,4 @@ def _marked(exchange: Exchange) -> list[str]:
     """The rewrite in pieces, typed and restored by turns: JavaScript would miscount offsets past an emoji."""
     spans = restored_spans([Edit(**edit) for edit in exchange.parsed.get("edits", ())])
     cuts = [0, *(edge for span in spans for edge in span), None]
-    return [exchange.meaning[start:end] for start, end in zip(cuts, cuts[1:], strict=False)] if spans else []
+    return [exchange.meaning[start:end] for start, end in pairwise(cuts)] if spans else []
