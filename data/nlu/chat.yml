@@ -420,6 +420,136 @@ nlu:
     - What's on the dessert menu?
     - show me a card trick
     - What have you got against cats?
+    - Do these boots come in a size nine?
+    - I'll take the blue scarf, and could you cut the tag off?
+    - how much are the strawberries per punnet
+    - That comes to eighteen fifty, would you like a bag?
+    - No, I don't have a loyalty card.
+    - got any double a batteries
+    - Half a pound of cheddar and six slices of ham, please.
+    - Is this kettle still under warranty if I buy the display model?
+    - yes, the receipt is in the box
+    - We only have that sofa in grey until March.
+    - The sign said two for one on shampoo.
+    - can i try the cheaper headphones first
+    - Sorry, we sold the last umbrella an hour ago.
+    - What's the going rate for a secondhand washing machine?
+    - a dozen red roses please
+    - Yes, I'd like the extended cover on the fridge.
+    - I was charged twice for the toothpaste.
+    - any sourdough left or am i too late
+    - Thirty dollars' worth on pump four.
+    - No, just the milk and the eggs today.
+    - Could you order a new clutch for my van?
+    - these jeans were half price so i got two pairs
+    - I have a reservation for three nights.
+    - Is breakfast included in the room rate?
+    - any vacancies for tonight
+    - Yes, a twin room on the second floor would be perfect.
+    - No, we didn't take anything from the minibar.
+    - Could you send two more towels up to room 412?
+    - whats the charge for late checkout
+    - Do you have a safe where I can leave my camera?
+    - The suite is two hundred and ten a night, plus tax.
+    - i'll take the room with the balcony
+    - We have four suitcases and a pushchair.
+    - Yes, a wake-up call at half past six, please.
+    - Put the drinks on my room bill.
+    - does the airport shuttle cost extra
+    - No, I booked through a travel agent.
+    - Have you got a spare key card? Mine has stopped working.
+    - We'd like to stay one more night if there's space.
+    - how much to get a suit pressed by morning
+    - The hostel wanted a twenty euro deposit for the locker.
+    - Yes, two adults and one child.
+    - Is the spa free for guests?
+    - we're out of toner on the third floor
+    - I need fifteen copies of the agenda before ten.
+    - Yes, the invoice went out on the first of the month.
+    - Who signed off on a nine hundred dollar chair?
+    - do you have the sales figures for march
+    - No, the budget hasn't been approved yet.
+    - Our supplier has put prices up by eight percent.
+    - can someone order more staples and envelopes
+    - If you take five hundred units, we can offer a better rate.
+    - Is the big conference room available at two?
+    - i have eleven days of leave left
+    - What salary did you have in mind?
+    - Yes, I have five years of experience in accounting.
+    - The client won't buy it unless we cut the fee.
+    - whose mug is this in the sink
+    - No, I haven't had time to do my expenses.
+    - We're all chipping in five bucks for her leaving present.
+    - how many software licences are we paying for
+    - Extension 204, please.
+    - The warehouse does its stocktake on Thursday.
+    - Okay, I'll take the early shift if nobody else wants it.
+    - Who put together these slides?
+    - I'd like to withdraw three hundred in twenties.
+    - whats the interest rate on a five year loan
+    - Yes, I have a checking account with you already.
+    - Is there a fee for wiring money overseas?
+    - no i dont recognise that transaction
+    - I want to buy four hundred euros for my trip.
+    - How much is left in my account?
+    - The cash machine has swallowed my card.
+    - Do you have two forms of identification?
+    - i need to order a new chequebook
+    - Yes, move fifty into savings every month.
+    - Our mortgage goes up by ninety dollars in January.
+    - What's the yen trading at this morning?
+    - no thanks, one credit card is plenty
+    - I'd like to sell half my shares and buy bonds.
+    - Could I have that in smaller notes?
+    - my overdraft cost me thirty quid last month
+    - Have you got any safe deposit boxes free?
+    - The minimum balance is one thousand dollars.
+    - No, it's a joint account.
+    - Can I pay off the car early without a penalty?
+    - Two cheeseburgers and a small fries to go.
+    - is there any of the fish special left
+    - Yes, we'll have another bottle of the house white.
+    - What does the set lunch cost on weekdays?
+    - no dessert for me, im stuffed
+    - Go on then, I'll have a slice of the lemon tart.
+    - We ordered forty minutes ago and nothing has come.
+    - do you have oat milk
+    - Could we split the bill four ways?
+    - I'll have the same noodles she's having.
+    - Are refills free?
+    - yes, sparkling, with ice
+    - I'm afraid the kitchen has run out of lamb.
+    - Three pints of lager and a packet of crisps.
+    - No, we asked for one salad, not two.
+    - twelve dollars for a smoothie is robbery
+    - Have you got a high chair?
+    - Is service included in the total?
+    - make mine a double espresso
+    - Yes, there will be eight of us, and one has a nut allergy.
+    - Who made this sauce? It's wonderful.
+    - You still owe me ten bucks from bowling.
+    - guess how much i paid for this coat
+    - Yes, we finally bought a dishwasher.
+    - No, put your wallet away, it's my treat.
+    - have you still got my ladder
+    - I can't afford a holiday this year with the roof needing work.
+    - We're having six people over on Sunday.
+    - shall i pick up some beer on the way
+    - Her wedding dress cost more than my car.
+    - yeah i sold the old scooter for two hundred
+    - Do you have room for one more in the back seat?
+    - No, I haven't done any Christmas shopping yet.
+    - ive got a spare ticket for saturday if you want it
+    - What should we get Grandad for his eightieth?
+    - The vet's bill really set us back.
+    - nah, i never buy lottery tickets
+    - Yes, they had twins in April!
+    - I went in for bread and came out eighty dollars poorer.
+    - is it worth buying a tent or should we borrow one
+    - My son spends all his pocket money on stickers.
+    - Yes, I'll go halves with you on the petrol.
+    - have we got enough burgers for twelve
+    - No, I got it for five dollars at a yard sale.
     - have you read dune
     - I loved Emma.
     - what should i read next
@@ -480,6 +610,36 @@ nlu:
     - I love the smell of old bookshops.
     - have you ever read war and peace
     - What are you reading at the moment?
+    - Did you know that Dune was turned down by around twenty publishers before a company known for car repair manuals took a chance on it?
+    - Frank Herbert got the idea for his desert planet while researching an article about sand dunes in Oregon, and he never even finished the article.
+    - Jane Austen dedicated Emma to the Prince Regent even though she couldn't stand him, which must have taken some gritting of teeth.
+    - I read that Pride and Prejudice was first called First Impressions, and that Austen sold the copyright for just a hundred and ten pounds.
+    - Toni Morrison worked as an editor for years and wrote before dawn while her children slept. Beloved went on to win her the Pulitzer.
+    - It amazes me that Mary Shelley was only eighteen when she started Frankenstein, and the first edition didn't even have her name on it.
+    - apparently tolkien scribbled the first line of the hobbit on a blank page while he was marking exam papers, just because he was bored
+    - The publisher of The Hobbit paid his ten-year-old son a shilling to review the manuscript. That has to be the best money he ever spent.
+    - George Orwell wrote most of 1984 in a remote farmhouse on a Scottish island, and he nearly drowned in a whirlpool before he finished it.
+    - Chinua Achebe took the title Things Fall Apart from a poem by Yeats, and the novel has since been translated into more than fifty languages.
+    - The Great Gatsby sold so poorly that Fitzgerald died thinking it had failed. It only took off after free copies were sent to soldiers.
+    - Charlotte Bronte published Jane Eyre under a pen name, and her own publisher was astonished when she turned up at his office in London.
+    - I heard that Liu Cixin was an engineer at a power plant when he wrote The Three-Body Problem. I can barely write a shopping list after work.
+    - Sapiens grew out of a history course Harari taught to undergraduates, and it came out in Hebrew three years before it appeared in English.
+    - Did you know that Dr. Seuss wrote Green Eggs and Ham with only fifty different words because his publisher bet him that he couldn't?
+    - Agatha Christie once vanished for eleven days and was found at a spa hotel. She never properly explained it, which seems fitting for a mystery writer.
+    - Dickens released his novels in monthly parts that cost a shilling each, so people who could never afford a whole book still followed along.
+    - Yes, and Steinbeck's puppy chewed up half the draft of Of Mice and Men, so he had to spend two months writing it all over again.
+    - Kafka asked his best friend to burn all his manuscripts after his death. The friend ignored him, and that's the only reason we have The Trial.
+    - No, I had no idea that Bradbury typed Fahrenheit 451 on a rented typewriter in a library basement at ten cents per half hour.
+    - A copy of Shakespeare's First Folio went for nearly ten million dollars at auction, and to think it originally sold for about a pound.
+    - Fewer than fifty Gutenberg Bibles are left in the world, and a good many of those have pages or whole volumes missing.
+    - someone told me the man who wrote sherlock holmes got so sick of him that he killed him off, then had to bring him back years later
+    - Tolstoy's wife copied out War and Peace by hand several times, often at night, because hardly anyone else could read his writing.
+    - Did you know that Nabokov drafted his novels on index cards and was also a serious butterfly expert with a job at a Harvard museum?
+    - Bram Stoker never set foot in Transylvania. He got it all from library books while he was managing a theatre in London.
+    - The Tale of Genji is often called the first novel, and it was written a thousand years ago by a lady at the Japanese court.
+    - Fun fact: Beatrix Potter paid to print Peter Rabbit herself, and later used her earnings to buy up farms all over the Lake District.
+    - Emily Dickinson wrote close to eighteen hundred poems, yet only about ten appeared in print while she was alive. Her sister found the rest.
+    - In medieval libraries books were so expensive that they were chained to the shelves, and some scribes added a curse for anyone who stole one.
     - What are your opening hours?
     - are you open on sunday
     - When do you close today?

@@ -73,6 +73,76 @@ nlu:
     - My daughter needs Animal Farm for school and I'd like to know what it costs first.
     - how much did you say it was
     - What's the price on that one?
+    - how many bucks to walk out with dune
+    - Will Dune burn a hole in my pocket?
+    - and the cost of Dune?
+    - dune, hw much u want
+    - What's the going rate for Emma these days?
+    - is it pricey Emma
+    - Might I trouble you for the figure on Emma's price tag?
+    - emma how many quid
+    - Does Beloved cost an arm and a leg?
+    - what's it come to Beloved
+    - The sticker has peeled off Beloved, so I've no idea what you're asking.
+    - pirce beloved
+    - What would I have to fork out for Frankenstein?
+    - frankenstein, how many $ we talkin
+    - how much does that run Frankenstein
+    - I'm trying to work out whether I can afford Frankenstein before payday.
+    - would a tenner cover the hobbit
+    - How much cash should I bring for The Hobbit?
+    - what's that one retail at The Hobbit
+    - Give me a ballpark figure for The Hobbit.
+    - 1984 gonna break the bank?
+    - I should be most grateful to learn what sum you ask for 1984.
+    - is it dear 1984
+    - wats 1984 cost wiht tax
+    - What am I looking at, money-wise, for Pride and Prejudice?
+    - pricing for pride and prejudice
+    - what would I owe you Pride and Prejudice
+    - If I were to buy Pride and Prejudice, what would the bill be?
+    - how much dough for things fall apart
+    - Is Things Fall Apart reasonably priced?
+    - for how much Things Fall Apart
+    - Another shop wants fourteen dollars for Things Fall Apart. What's yours marked at?
+    - Do I need to be a millionaire to afford The Great Gatsby?
+    - what does the great gatsby ring up as
+    - how about the price The Great Gatsby
+    - howmuch gatsby
+    - What should I budget for Jane Eyre?
+    - jane eyre, whats the tag say
+    - is that affordable Jane Eyre
+    - Would it be impolite to enquire what one pays for Jane Eyre here?
+    - how steep is three body problem gonna be
+    - I'd need to shell out what, exactly, for The Three-Body Problem?
+    - what's it sell at The Three-Body Problem
+    - unit price three-body problem
+    - How much lighter will my wallet be after Sapiens?
+    - sapeins cots how much
+    - what are you charging Sapiens
+    - Our office needs a quote on Sapiens before anyone approves the spend.
+    - and the cost?
+    - what'll that run me
+    - Go on, hit me with the price.
+    - is it gonna cost a bomb
+    - How many euros are we talking?
+    - pricey?
+    - So what's the asking price?
+    - hw mch is it
+    - I'm almost afraid to ask what it goes for.
+    - will twenty bucks be enough for it
+    - And in dollars, that's what?
+    - what do i gotta cough up for that one
+    - It all depends on what you charge for it.
+    - cost per copy?
+    - Would you kindly let me know the amount I'd be charged for it?
+    - cheap or not
+    - What does that work out at?
+    - whats it costing
+    - You haven't mentioned the price yet.
+    - and that one's how much
+    - Is that one easy on the wallet?
+    - how much r u selling it 4
 - intent: ask_author
   examples: |
     - Who wrote Dune?
@@ -135,6 +205,76 @@ nlu:
     - Who's the author of The Catcher in the Rye?
     - any idea who wrote emma
     - Who is the novel by?
+    - Whose brainchild is Dune?
+    - who's it written by Dune
+    - dune, who dreamed that up
+    - I'd like to read more by whoever did Dune, but I don't know the name.
+    - who's the author of Emma
+    - Whose name is on the spine of Emma?
+    - emma writen by?
+    - Who do we have to thank for the novel Emma?
+    - by whom Beloved
+    - From whose pen did Beloved come?
+    - beloved athor name
+    - I'm citing Beloved in an essay and the writer's surname escapes me.
+    - who came up with frankenstein
+    - Was Frankenstein written by Mary Shelley or by her husband?
+    - who wrote that one Frankenstein
+    - Pray tell, to whom is Frankenstein attributed?
+    - which dude wrote the hobbit
+    - The Hobbit is Tolkien, isn't it?
+    - and the writer The Hobbit
+    - Under which surname would The Hobbit be shelved?
+    - who's the brains behind 1984
+    - 1984 by...?
+    - what's the author called 1984
+    - I'm drawing a blank on the man responsible for 1984.
+    - Who gets the credit for writing Pride and Prejudice?
+    - pride and prejudice, austen or bronte?
+    - whose is it Pride and Prejudice
+    - Forgive my ignorance, but whose work is Pride and Prejudice?
+    - who did things fall apart
+    - Things Fall Apart was the work of which Nigerian novelist?
+    - who is that by Things Fall Apart
+    - hu rote things fall apart
+    - Who put pen to paper for The Great Gatsby?
+    - gatsby's author, go
+    - do you know the novelist The Great Gatsby
+    - Quiz night emergency: name the person who gave us The Great Gatsby.
+    - whos the lady behind jane eyre
+    - I'd be much obliged if you could identify the writer of Jane Eyre.
+    - who was the author again Jane Eyre
+    - jane eyre is one of whose books
+    - Who's credited on the cover of The Three-Body Problem?
+    - 3 body problem who wrtoe
+    - who is its author The Three-Body Problem
+    - Jog my memory, The Three-Body Problem comes from which writer?
+    - Which historian is responsible for Sapiens?
+    - sapiens byline?
+    - who penned it Sapiens
+    - Everyone quotes Sapiens at me and I couldn't even tell you who the writer is.
+    - by whom?
+    - whose book is that
+    - And who's behind it?
+    - writer pls
+    - Whose name is on the front?
+    - who dun wrote it
+    - That one's by who, sorry?
+    - is it by anyone i'd have heard of
+    - Might I enquire who its author might be?
+    - whos teh auhtor
+    - I didn't catch the novelist's name.
+    - and whose work would that be
+    - Who's the mind behind that one?
+    - by?
+    - Which author are we talking about here?
+    - who came up with that story
+    - It would help to know who it was written by.
+    - authors surname?
+    - Any clue who penned the thing?
+    - so who gets the writing credit
+    - Can you put a name to the writer?
+    - remind me whose novel it is
 - intent: ask_stock
   examples: |
     - Do you have Dune?
@@ -207,6 +347,76 @@ nlu:
     - I hope you haven't sold the last copy.
     - im looking for dracula, got it?
     - Have you got plenty of those?
+    - any in stock Dune
+    - Is there a Dune knocking about anywhere in the shop?
+    - dune all gone?
+    - I'd hate to make the trip and find you're out of Dune.
+    - emma on the shelf or nah
+    - still got any Emma
+    - Might I enquire whether any copies of Emma remain unsold?
+    - Are you running low on Emma?
+    - Am I too late for Beloved, or are there some left?
+    - beloved instock
+    - is it in Beloved
+    - Could somebody have a look out the back for Beloved?
+    - any frankenstein lying around
+    - Has Frankenstein been restocked?
+    - have you got it Frankenstein
+    - frankenstein qty on hand
+    - Has The Hobbit all been snapped up?
+    - yall got the hobbit rn
+    - how many are left The Hobbit
+    - If I popped in this afternoon, would I find The Hobbit there?
+    - How are you fixed for copies of 1984?
+    - 1984 avalable or no
+    - is that one sold out 1984
+    - I don't suppose there's a spare 1984 in the stockroom?
+    - What's the stock situation with Pride and Prejudice?
+    - pride and prejudice, any joy or all sold
+    - do you carry it Pride and Prejudice
+    - Does your system show any Pride and Prejudice?
+    - Are you cleaned out of Things Fall Apart?
+    - things fall apart inventory count
+    - any more of those Things Fall Apart
+    - I'd be grateful if you could confirm that you currently hold Things Fall Apart.
+    - Is The Great Gatsby still to be had?
+    - gatsby in store 2day?
+    - are there copies The Great Gatsby
+    - Please tell me you're not fresh out of The Great Gatsby.
+    - Did your delivery of Jane Eyre turn up?
+    - jane eyre any lefft
+    - is it available now Jane Eyre
+    - Down to your last Jane Eyre, or are there plenty?
+    - is three body problem in or on backorder
+    - Do you keep The Three-Body Problem?
+    - got some in The Three-Body Problem
+    - What are the odds you have The Three-Body Problem sitting on a shelf?
+    - sapiens still up for grabs?
+    - How big is your pile of Sapiens at the moment?
+    - and availability Sapiens
+    - dyou hve sapiens in atm
+    - still got any?
+    - all gone?
+    - Is there one on the shelf as we speak?
+    - any out back
+    - And have you actually got it in?
+    - is it in stcok tho
+    - Have they all been sold?
+    - running low on it?
+    - Would you be good enough to check whether any remain?
+    - how's stock looking on that one
+    - Don't tell me it's out.
+    - copies on hand?
+    - I'm hoping there's still one going.
+    - u still carrying it
+    - Is that one back on the shelves?
+    - none left, i bet
+    - Are there enough to go round for five of us?
+    - availability?
+    - Has it flown off the shelves already?
+    - got it in or not
+    - What's your count on that one?
+    - any of em kicking around
 - intent: order_book
   examples: |
     - I'll take two copies of Dune.
@@ -279,6 +489,76 @@ nlu:
     - I'd like to buy that book.
     - lets order it
     - Hi, I was hoping to order a couple of books today.
+    - hook me up with dune
+    - Dune it is, wrap it up.
+    - I'll have one Dune
+    - dune x2 pls
+    - Shut up and take my money, I want Emma.
+    - go ahead and order it Emma
+    - I should be delighted if you would post me a copy of Emma.
+    - lemme grab emma
+    - Count me in for a copy of Beloved.
+    - beloved, one, to go
+    - I'll take that Beloved
+    - I can't resist any longer, Beloved is coming home with me.
+    - chuck frankenstein in the cart
+    - Kindly arrange for three copies of Frankenstein to be sent to me.
+    - buy it Frankenstein
+    - odrer frankenstien plz
+    - I'm sold on The Hobbit, where do I pay?
+    - bag me a hobbit
+    - two of those please The Hobbit
+    - I think I'll treat myself to The Hobbit.
+    - Stick 1984 on my bill.
+    - tryna cop 1984
+    - put it through 1984
+    - Would you be so good as to process a purchase of 1984 for me?
+    - I'll take Pride and Prejudice off your hands.
+    - checkout pride and prejudice
+    - send me one Pride and Prejudice
+    - My mother's birthday is coming, so Pride and Prejudice is what I'll be buying.
+    - Sign me up for two copies of Things Fall Apart.
+    - things fall apart, ill tkae it
+    - I want to get that one Things Fall Apart
+    - Our school wishes to purchase thirty copies of Things Fall Apart.
+    - Time to pull the trigger on The Great Gatsby.
+    - one gatsby for me thanks
+    - let's buy that The Great Gatsby
+    - Put my name on a copy of The Great Gatsby and I'll pay now.
+    - sort me out with jane eyre
+    - You've twisted my arm, I'll go for Jane Eyre.
+    - add it to my basket Jane Eyre
+    - Could you pop a Jane Eyre in the post for me?
+    - I'm going to splash out on The Three-Body Problem.
+    - need 4 three body problem shipped
+    - I'd like one The Three-Body Problem
+    - Please accept this as my order for The Three-Body Problem.
+    - ima snag sapiens
+    - Charge me for Sapiens and send it over.
+    - ring it up Sapiens
+    - wnat to puchase sapiens
+    - go on then, I'll have one
+    - Sold, wrap it up for me.
+    - take my money
+    - Pop it in the bag, please.
+    - i'll grab a copy then
+    - That's the one I'm buying.
+    - add to cart
+    - In that case, put me down for a pair.
+    - ill tak it
+    - I should very much like to purchase it, if I may.
+    - send one my way
+    - You've got yourself a sale.
+    - gimme that one
+    - Right, let's get it bought.
+    - i'll snap one up before they go
+    - Would you kindly put an order through for that one?
+    - ship it to me
+    - I'd better have one while you've still got them.
+    - take me to checkout
+    - Why not, I'll treat myself to it.
+    - one of those for me pls
+    - Hold one for me, I'm ready to pay.
 - intent: list_books
   examples: |
     - What do you sell?
