@@ -15,12 +15,13 @@ pipeline:
     analyzer: char_wb
     min_ngram: 3
     max_ngram: 4
+  - name: convline.components.ConvlineFeaturizer
   - name: LogisticRegressionClassifier
     max_iter: 500
   - name: RegexEntityExtractor
   - name: EntitySynonymMapper
   - name: FallbackClassifier
-    threshold: 0.5
+    threshold: 0.6
 
 policies:
   - name: RulePolicy

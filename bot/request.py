@@ -27,8 +27,8 @@ class Request:
         history = texts_field(record, "history")
         if len(history) > MAX_TURNS:
             history = (history[0], *history[1 - MAX_TURNS :])
-        readable = tuple(text[:MAX_CHARACTERS].encode(errors="replace").decode() for text in history)
-        return cls(_checked(text_field(record, "utterance"), "the utterance", MAX_CHARACTERS), readable)
+        utterance = _checked(text_field(record, "utterance"), "the utterance", MAX_CHARACTERS)
+        return cls(utterance, tuple(map(readable, history)))
 
     @classmethod
     def parse_for_reply(cls, record: Record) -> "Request":
@@ -40,6 +40,11 @@ class Request:
     @property
     def turn(self) -> tuple[str, tuple[str, ...]]:
         return self.utterance, self.history
+
+
+def readable(text: str) -> str:
+    """As much of `text` as a model may be given, for text that is context and must not be refused."""
+    return text[:MAX_CHARACTERS].encode(errors="replace").decode()
 
 
 def _bounded(record: Record, key: str, count: int, characters: int) -> tuple[str, ...] | None:

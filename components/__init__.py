@@ -1,7 +1,15 @@
-"""Convline's parts for Rasa: three NLU components, a policy and a response generator."""
+"""Convline's parts for Rasa: NLU components, a policy and a response generator."""
 
+from convline.components.featurizer import ConvlineFeaturizer
 from convline.components.nlg import ConvlineNLG
 from convline.components.nlu import ConvlineEntities, ConvlineRewriter, ConvlineTopics
 from convline.components.policy import ConvlinePolicy
 
-__all__ = ["ConvlineEntities", "ConvlineNLG", "ConvlinePolicy", "ConvlineRewriter", "ConvlineTopics"]
+__all__ = [
+    "ConvlineEntities",
+    "ConvlineFeaturizer",
+    "ConvlineNLG",
+    "ConvlinePolicy",
+    "ConvlineRewriter",
+    "ConvlineTopics",
+]

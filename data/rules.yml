@@ -22,8 +22,11 @@ rules:
 
   - rule: describe a book
     steps:
-      - intent: inform
-        entities: [book]
+      - or:
+          - intent: inform
+            entities: [book]
+          - intent: nlu_fallback
+            entities: [book]
       - action: utter_author
       - action: utter_price
       - action: utter_stock

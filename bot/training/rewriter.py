@@ -25,6 +25,7 @@ from convline.training.trainer import Evaluation, Schedule
 
 _GLUE_WORDS = 24
 _ALREADY_COMPLETE, _NEW_SUBJECT, _UNPUNCTUATED = 0.08, 0.08, 0.25  # shares of the rows, each epoch
+_REWRITTEN_HISTORY = 0.5  # a Rasa bot's history holds its earlier rewrites; the API's may not
 _NEEDLESS_LIMIT = 0.04  # the threshold lets at most this share of the dev set's complete turns change
 _LOWEST_THRESHOLD = 0.3
 _MARKS = regex.compile(r"[?!.,？！。，]+(?=\s|$)|[？！。，]")
@@ -42,6 +43,7 @@ class RewriterRecipe:
         glue: list[str] | None = None,
     ) -> None:
         rows, self.dev = files.read(RewriteRow.parse)
+        self.rewrites = {(row.history, row.utterance): row.rewrite for row in rows}
         self.base, self.batch_tokens = base, schedule.batch_tokens
         self.pieces = WordPieces(base.tokenizer())
         self.config = RewriterConfig(
@@ -73,8 +75,9 @@ class RewriterRecipe:
         """Public corpora hold few complete turns, so rewrites are also shown as turns to leave alone."""
         examples = []
         for row, example in self.rows:
-            bare = self.example(_unpunctuated(row)) if rng.random() < _UNPUNCTUATED else None
-            examples.append(bare or example)
+            variant = self._with_earlier_rewrites(row) if rng.random() < _REWRITTEN_HISTORY else row
+            variant = _unpunctuated(variant) if rng.random() < _UNPUNCTUATED else variant
+            examples.append((variant != row and self.example(variant)) or example)
             for share, source in ((_ALREADY_COMPLETE, row), (_NEW_SUBJECT, rng.choice(self.rows)[0])):
                 if not source.complete and rng.random() < share:
                     negative = self.example(RewriteRow(source.rewrite, row.history, source.rewrite))
@@ -97,6 +100,12 @@ class RewriterRecipe:
         scores = {**rewriting_scores(self.dev, outputs), "threshold": threshold}
         config = asdict(replace(self.config, threshold=threshold))
         return Evaluation(scores["word_match"], Manifest("rewriter", self.base, config, scores=scores))
+
+    def _with_earlier_rewrites(self, row: RewriteRow) -> RewriteRow:
+        history = tuple(
+            self.rewrites.get((row.history[:i], text), text) for i, text in enumerate(row.history)
+        )
+        return replace(row, history=history)
 
     def _choose_glue(self, rows: list[RewriteRow]) -> list[str]:
         """The commonest words that rewrites add from nowhere, such as "'s" and "of"."""
