@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from convline.cli import download, evaluate, filters, serve, stories, train
+from convline.cli import data, download, evaluate, filters, serve, stories, train
 from convline.errors import ConvlineError
 
 
@@ -13,7 +13,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         prog="convline", description="Follow-up understanding and steerable open chat for Rasa."
     )
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    for module in (filters, serve, stories, train, evaluate, download):
+    for module in (filters, serve, stories, train, evaluate, data, download):
         module.register(commands)
     options = parser.parse_args(arguments)
     try:

@@ -1,0 +1,1 @@
+"""Public corpora, converted from their official formats to Convline's JSON Lines."""
