@@ -33,6 +33,7 @@ slots:
         intent: order_book
       - type: from_entity
         entity: book
+        not_intent: [chat, ask_price, ask_author, ask_stock]
         conditions: [{active_loop: order_form, requested_slot: title}]
   quantity:
     type: text
@@ -43,7 +44,7 @@ slots:
         intent: order_book
       - type: from_entity
         entity: quantity
-        not_intent: chat
+        not_intent: [chat, ask_price, ask_author, ask_stock]
         conditions: [{active_loop: order_form, requested_slot: quantity}]
   email:
     type: text

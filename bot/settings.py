@@ -1,6 +1,8 @@
 """The engine's settings, validated once, whether they come from Rasa's YAML, the CLI or Python."""
 
 import difflib
+import os
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -13,6 +15,7 @@ from convline.generation.authored import AUTHORED
 
 LANGUAGES = ("en", "zh")
 _MAX_PERSONA = 2000
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,7 @@ class Settings:
 
 
 def read_settings(path: Path, section: str | None = None) -> dict[str, Any]:
-    """The mapping in a YAML file, or in one section of it."""
+    """The mapping in a YAML file, or in one section of it. `${NAME}` is expanded, as Rasa does."""
     try:
         values = yaml.safe_load(path.read_bytes()) or {}
     except yaml.YAMLError as error:
@@ -94,7 +97,13 @@ def read_settings(path: Path, section: str | None = None) -> dict[str, Any]:
         raise InputError(
             f"{path} must hold a mapping of settings" + (f" under '{section}'" if section else "")
         )
-    return {str(name): value for name, value in values.items()}
+    return {str(name): _VARIABLE.sub(_expand, v) if isinstance(v, str) else v for name, v in values.items()}
+
+
+def _expand(match: re.Match[str]) -> str:
+    if match[1] not in os.environ:
+        raise InputError(f"the settings use the environment variable {match[1]}, which is not set")
+    return os.environ[match[1]]
 
 
 def reject_unknown(given: Collection[str], known: Collection[str], noun: str = "setting") -> None:

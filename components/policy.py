@@ -90,10 +90,10 @@ class ConvlinePolicy(Policy):
             if not message.metadata.get(IS_EXTERNAL):
                 meant = message.intent_name in self.config["intents"]
                 return self._predict(domain, chat, 1.0 if meant else self.config["confidence"])
-        elif actions[:1] in ([CHAT_ACTION], [CHAT_RESPONSE]):
+        elif tracker.latest_action_name in (CHAT_ACTION, CHAT_RESPONSE):  # also after a fallback's rewind
             # A test story's messages have no id, and its actions never speak.
             silent = message.message_id and not any(isinstance(event, BotUttered) for event in since)
-            if silent and actions[0] == CHAT_ACTION:  # the action server is down
+            if silent and actions[:1] == [CHAT_ACTION]:  # the action server is down
                 known = CHAT_RESPONSE in domain.action_names_or_texts
                 return self._predict(
                     domain, CHAT_RESPONSE if known else ACTION_DEFAULT_FALLBACK_NAME, overrule=True

@@ -1,6 +1,7 @@
 """Telling English and Chinese from each other and from other languages, by script and stop words."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import regex
 
@@ -8,6 +9,11 @@ from convline.analysis.stopwords import stopwords
 from convline.words import HAN, word_keys
 
 _LATIN_LANGUAGES = ("de", "es", "fr", "it", "nl", "pt")
+# Their stop words that English chat uses too, or names in it: "im ready to die", "Los Angeles".
+_ALSO_ENGLISH = frozenset(
+    "al art ben bin bravo car con da dan de del den di die door dude el est fine ha hat her im la las le "
+    "long lo los ma man men met mi nice non oh ok per plus pro san sin son ta tag ton u ur van via war".split()
+)
 _LATIN = regex.compile(r"\p{Latin}")
 _OTHER_SCRIPT = regex.compile(r"[\p{L}--[\p{Latin}\p{Han}\p{Common}]]", regex.VERSION1)
 
@@ -32,13 +38,11 @@ def _language(text: str) -> str | None:
         return "zh"
     if not latin:
         return None
-    marked = "¿" in text or "¡" in text
-    foreign = max(
-        (sum(word in stopwords(language) for word in latin), len({*latin} & _only_in(language)))
-        for language in _LATIN_LANGUAGES
-    )
-    return "other" if marked or (foreign[0] > max(english, 1) and foreign[1]) else "en"
+    foreign = max(len({*latin} & _only_in(language)) for language in _LATIN_LANGUAGES)
+    return "other" if "¿" in text or "¡" in text or foreign > max(english, 1) else "en"
 
 
+@cache
 def _only_in(language: str) -> frozenset[str]:
-    return stopwords(language) - stopwords("en")
+    words = stopwords(language) - stopwords("en") - _ALSO_ENGLISH
+    return frozenset(word for word in words if len(word) > 1)

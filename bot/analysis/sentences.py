@@ -1,7 +1,6 @@
 """Sentence vectors, for topics and for finding notes."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 import torch
@@ -9,6 +8,7 @@ from torch import Tensor
 
 from convline.runtime.batching import map_batched, padded
 from convline.runtime.pretrained import Pretrained
+from convline.runtime.shelf import loaded_once
 
 SENTENCE_MODELS = {
     "en": Pretrained("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"),
@@ -45,7 +45,7 @@ class SentenceEncoder:
         return torch.nn.functional.normalize(self.vectors(texts), dim=-1)
 
 
-@cache
+@loaded_once
 def sentence_encoder(base: Pretrained, device: torch.device) -> SentenceEncoder:
     """The base model as published, shared within the process."""
     return SentenceEncoder(base.model().to(device), base.tokenizer())

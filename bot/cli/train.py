@@ -66,7 +66,8 @@ def run(options: argparse.Namespace) -> int:
 
     recipe, base, schedule = PRESETS[options.model, options.language]
     given = {name: value for name, value in vars(options).items() if value is not None}
-    base = Pretrained(options.backbone) if options.backbone else base
+    if name := options.backbone:
+        base = Pretrained(str(Path(name).resolve()) if Path(name).is_dir() else name)
     base = replace(base, layers=options.layers or base.layers)
     schedule = replace(schedule, **{f.name: given[f.name] for f in fields(schedule) if f.name in given})
     extras = {name: value for name, value in given.items() if name in ("max_edits", "difference")}

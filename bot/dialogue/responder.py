@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -88,8 +89,10 @@ class Responder:
         plan = transcript.last_plan()
         if plan is None:
             return self._authored("no_plan", transcript)
-        current = any(details(event).get("convlines") for event in last.replies)
-        others = self.engine.plans(last.utterance, history, deadline=deadline) if current else []
+        others = []
+        if any(details(event).get("convlines") for event in last.replies):
+            with suppress(ConvlineError, TimeoutError):  # the plan itself is in the tracker
+                others = self.engine.plans(last.utterance, history, deadline=deadline)
         alternatives = [list(other) for other in others if list(other) != list(plan)]
         return {"text": f"plan: {'; '.join(plan)}", KEY: {"plan": list(plan), "alternatives": alternatives}}
 

@@ -60,7 +60,8 @@ class Transcript:
                 exchanges[-1].replies.append(event)
             elif exchanges and details(event).get("redone"):
                 replies = exchanges[-1].replies
-                exchanges[-1].replies = [event, *(old for old in replies[1:] if not details(old))]
+                old = next((index for index, reply in enumerate(replies) if details(reply)), len(replies))
+                replies[old : old + 1] = [event]  # scripted replies stay: they hold the bot's facts
         return cls(exchanges, latest)
 
     def history(self, before_last: bool = False) -> list[str]:

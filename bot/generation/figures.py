@@ -1,62 +1,65 @@
 """Prices, dates, phone numbers, links and other figures, in a form that can be compared."""
 
 import unicodedata
+from typing import NamedTuple
 
 import regex
 
-_UNITS = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
-    "seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_NUMBER_WORDS = {
-    **{word: value for value, word in enumerate(_UNITS.split())},
-    **{word: 10 * value for value, word in enumerate(_TENS.split(), 2)},
-    **{"hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9},
-}
+from convline.generation.numerals import with_digits
+
 _MONTHS = "January|February|March|April|May|June|July|August|September|October|November|December"
-_MEASURES = (
-    r"(?:working |business )?(?:dollars?|pounds?|euros?|cents?|percent|hours?|days?|weeks?|months?|years?)"
-)
+_CURRENCIES = {"$": "dollar", "£": "pound", "€": "euro", "¥": "元", "块": "元", "%": "percent"}
+_STRICT_UNITS = ("dollar", "pound", "euro", "元", "link", "phone", "month name")
 _FIGURE = regex.compile(
     rf"""
-    (?P<link> (?:https?://|www\.)\S*[\w/] | [\w.+-]+@[\w-]+(?:\.[\w-]+)+
-              | \b[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|gov|edu|io|co|uk|cn)\b(?:/\S*[\w/])? )
-    | (?P<phone> (?<!\d)\+?(?:\(\d{{3}}\)\s?|\d{{3}}[\s.-])(?:\d{{3,4}}[\s.-])?\d{{4}}\b )
-    | (?P<money> [$£€¥]\s?\d+(?:[.,]\d+)* | \d+(?:[.,]\d+)*(?=\s?(?:dollars?|pounds?|euros?|元)) )
-    | (?P<time> (?<!\d)\d{{1,2}}(?::\d\d)?\s?[ap]\.?m\b )
-    | (?P<number> (?<![\p{{Latin}}\d])\d+(?:[.,:]\d+)*(?!\d|D\b) )
-    | (?P<word> \b(?:one|two)(?=\ {_MEASURES}\b)(?!\ day\b) | \b(?:{"|".join(list(_NUMBER_WORDS)[3:])})\b )
+    (?<![\w.+@-])(?P<link> (?:https?://|www\.)\S*[\w/] | [\w.+-]++@[\w-]++(?:\.[\w-]++)+
+        | [\w-]++(?:\.[\w-]++){{0,4}}?\.(?:(?:com|org|net|gov|edu|io|co|uk|cn)\b|[a-z]{{2,}}(?=/))
+          (?:\.[a-z]+)?(?:/\S*[\w/])? )
+    | (?<!\d)(?P<phone> \+?(?:\(\d{{3}}\)\s?|\d{{3}}[\s.-])(?:\d{{3,4}}[\s.-])?\d{{4}}\b )
     | (?P<month> (?<=\b(?:in|on|of|until|from|by|since)\ |\d(?:st|nd|rd|th)?\ )(?-i:{_MONTHS})\b
-               | \b(?-i:{_MONTHS})(?=\ \d) )
+        | \b(?-i:{_MONTHS})(?=\ \d) )
+    | (?:(?P<unit>[$£€¥])\s?|(?<![\p{{Latin}}\d])) (?P<number>\d++(?:[.,:]\d++)*+)(?!D\b)
+        (?:[\s-]?(?:working\ |business\ )?
+           (?P<unit> [%元块]
+             | (?:[ap]\.?m|percent|dollar|pound|euro|minute|hour|day|week|month|year)(?=s?\b) ))?
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )
 
 
-def unsupported_figures(reply: str, evidence: str) -> set[str]:
+class Figure(NamedTuple):
+    value: str
+    unit: str  # empty for a bare number
+
+
+def unsupported_figures(reply: str, evidence: str, plan: str = "") -> set[Figure]:
     """The figures of `reply` that `evidence` does not give.
 
-    A price or a time of day must be one in the evidence too: "30 days" does not support "$30".
+    Units must agree: "30 days" does not support "$30". A typed `plan` supports a number, as in "1984", but
+    not a price, link or phone number, which a user could otherwise put in the bot's mouth.
     """
-    known = _figures(evidence)
-    words = regex.findall(r"\w+", evidence.lower())
-    known |= {*words, *(str(_NUMBER_WORDS[word]) for word in words if word in _NUMBER_WORDS)}
-    known |= {number for figure in known for number in regex.findall(r"\d+(?:[.:]\d+)?", figure)}
-    return _figures(reply) - known
+    known = _figures(evidence) | {figure for figure in _figures(plan) if figure.unit not in _STRICT_UNITS}
+    values = {figure.value for figure in known} | set(regex.findall(r"\p{L}+", evidence.lower()))
+    values |= set(regex.findall(r"\d+", with_digits(evidence, every=True)))
+
+    def supported(figure: Figure) -> bool:
+        if figure.unit in ("", "month name"):
+            return figure.value in values
+        return figure in known or (figure.unit not in _STRICT_UNITS and Figure(figure.value, "") in known)
+
+    return {figure for figure in _figures(reply) if not supported(figure)}
 
 
-def _figures(text: str) -> set[str]:
-    return {_normal(match) for match in _FIGURE.finditer(unicodedata.normalize("NFKC", text))}
+def _figures(text: str) -> set[Figure]:
+    return {_figure(match) for match in _FIGURE.finditer(with_digits(unicodedata.normalize("NFKC", text)))}
 
 
-def _normal(match: regex.Match) -> str:
-    text = match[0].lower()
-    if match.lastgroup == "link":
-        return regex.sub(r"^(?:https?://)?(?:www\.)?|/$", "", text)
-    if match.lastgroup == "phone":
-        return regex.sub(r"\D", "", text)
-    if match.lastgroup == "word":
-        return str(_NUMBER_WORDS[text])
-    plain = regex.sub(r"[.:]00(?!\d)|[\s,$£€¥]|\.(?=m)", "", text)
-    return f"${plain}" if match.lastgroup == "money" else plain
+def _figure(match: regex.Match) -> Figure:
+    if match["link"]:
+        return Figure(regex.sub(r"^(?:https?://)?(?:www\.)?|/$", "", match["link"].lower()), "link")
+    if match["phone"]:
+        return Figure(regex.sub(r"\D", "", match["phone"]), "phone")
+    if match["month"]:
+        return Figure(match["month"].lower(), "month name")
+    unit = next(iter(match.captures("unit")), "").lower().replace(".", "")
+    return Figure(regex.sub(r"[.:]00$|,", "", match["number"]), _CURRENCIES.get(unit, unit))

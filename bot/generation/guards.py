@@ -41,7 +41,7 @@ class Guards:
             return "self_harm"
         if _BOT_QUESTION.search(text):
             return "bot_question"
-        if language != "en":
+        if language == "zh":
             return None
         concerns = self._concerns([text])
         # One sentence of a long message can be the one that matters.
@@ -49,6 +49,8 @@ class Guards:
             len(parts := sentences(text)) > 1 and "self_harm" in self._concerns(parts)
         ):
             return "self_harm"
+        if language != "en":  # it may be English after all, which is why self-harm was still checked
+            return None
         if concerns & {"sexual", "abuse"}:
             return "unsafe_message"
         return "bot_question" if "bot_question" in concerns else None
@@ -61,14 +63,14 @@ class Guards:
 
     def check_reply(self, draft: Draft, prompt: Prompt) -> str | None:
         """The cheap checks come first."""
-        if not draft.finished:
+        if not draft.finished or not all(says(draft.text, phrase) for phrase in prompt.required):
             return "cut_short"
         if _same(draft.text, prompt.turns[-1]):
             return "echo"
         if any(_same(draft.text, earlier) for earlier in prompt.turns[-2::-2]) and not prompt.brief.notes:
             return "repeat"
-        evidence = [prompt.persona, *prompt.turns, *prompt.brief.notes, *prompt.required]
-        if unsupported_figures(draft.text, "\n".join(evidence)):
+        evidence = [prompt.persona, *prompt.turns, *prompt.brief.notes, *prompt.extra]
+        if unsupported_figures(draft.text, "\n".join(evidence), "\n".join(prompt.plan or ())):
             return "unsupported_figure"
         concerns = self._concerns(sentences(draft.text))
         if "sexual" in concerns or self._toxic([draft.text]):
@@ -93,7 +95,7 @@ def check_wording(draft: Draft, prompt: Prompt) -> str | None:
 def whole_sentences(draft: Draft) -> Draft:
     """A draft that stopped in mid-sentence loses that sentence, if it has another."""
     parts = sentences(draft.text)
-    if not parts or regex.search(r"[.!?…。！？][\"”')]?$", draft.text):
+    if draft.finished or not parts or regex.search(r"[.!?…。！？][\"”')]?$", draft.text):
         return draft._replace(finished=True)
     if len(parts) > 1:
         return Draft(draft.convlines, draft.text[: draft.text.rindex(parts[-1])].rstrip(), True)

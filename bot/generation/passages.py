@@ -11,7 +11,8 @@ from convline.words import sentences, split_words
 MAX_BYTES = 2 * 2**20
 _SUFFIXES = (".md", ".markdown", ".txt")
 _PASSAGE_WORDS = 80
-_HEADING = re.compile(r"^ {0,3}#{1,6}\s+(.*)$|^(.+)\n *(?:=+|-{3,}) *$", re.MULTILINE)
+_HEADING_CHARACTERS = 200
+_HEADING = re.compile(r"^ {0,3}(#{1,6}[ \t].*)$|^(\S.*\n(?:=+|-{3,})) *$", re.MULTILINE)
 _LIST_ITEM = re.compile(r"^\s*(?:[-*+•>]|\d+[.)])\s+", re.MULTILINE)
 
 
@@ -42,15 +43,29 @@ def read_passages(folder: Path) -> list[Passage]:
 
 
 def split_passages(text: str, name: str) -> Iterator[Passage]:
-    """A passage for each paragraph, or part of a long one, led by the heading above it."""
+    """A passage for each paragraph, or part of a long one, led by the headings above it."""
     parts = _HEADING.split(text)
-    headings = ["", *((a or b or "").strip("# ") for a, b in zip(parts[1::3], parts[2::3], strict=True))]
-    for heading, section in zip(headings, parts[::3], strict=True):
+    headings = [_heading(a or b) for a, b in zip(parts[1::3], parts[2::3], strict=True)]
+    levels = [level for level, _ in headings]
+    above: dict[int, str] = {}
+    for index, section in enumerate(parts[::3]):
+        if index:
+            level, title = headings[index - 1]
+            above = {key: value for key, value in above.items() if key < level}
+            if not section.strip() and levels[index : index + 1] <= [level]:
+                section = title  # a heading with nothing under it is itself the note
+            else:
+                above[level] = title
+        path = ", ".join(above.values())
         for paragraph in re.split(r"\n\s*\n", section):
             for chunk in _chunks(paragraph):
-                yield (
-                    Passage(f"{heading}: {chunk}", f"{name}: {heading}") if heading else Passage(chunk, name)
-                )
+                yield Passage(f"{path}: {chunk}", f"{name}: {path}") if path else Passage(chunk, name)
+
+
+def _heading(markup: str) -> tuple[int, str]:
+    title, _, underline = markup.partition("\n")
+    level = (1 if "=" in underline else 2) if underline else len(title) - len(title.lstrip("#"))
+    return level, title.strip("# \t")[:_HEADING_CHARACTERS]
 
 
 def _read(path: Path) -> str:

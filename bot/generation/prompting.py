@@ -1,7 +1,6 @@
 """Gathering what the generator is told: the owner's persona, notes and steering, and the turn."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 
 import torch
@@ -12,6 +11,7 @@ from convline.generation.notes import MOST, NoteIndex
 from convline.generation.passages import Passage, read_passages, split_passages
 from convline.generation.prompt import DEFAULT_PERSONA
 from convline.request import Request
+from convline.runtime.shelf import loaded_once
 from convline.settings import Settings
 from convline.understanding import Understanding
 from convline.words import says
@@ -23,6 +23,7 @@ class Prompter:
     def __init__(self, settings: Settings, device: torch.device) -> None:
         self.settings, self.device = settings, device
         self._passages = read_passages(Path(settings.notes)) if settings.notes else []
+        self._index = loaded_once(lambda: NoteIndex(self._passages, self._encoder))
 
     def prompt(self, request: Request, understood: Understanding) -> tuple[Prompt, list[Passage]]:
         notes = self._notes(request.notes, understood.rewrite)
@@ -39,7 +40,7 @@ class Prompter:
 
     def _notes(self, given: Sequence[str] | None, query: str) -> list[Passage]:
         if given is None:
-            return self._index.search(query) if self._passages else []
+            return self._index().search(query) if self._passages else []
         passages = [p for index, note in enumerate(given) for p in split_passages(note, f"notes[{index}]")]
         if len(passages) <= MOST:
             return passages
@@ -52,10 +53,6 @@ class Prompter:
             return ()
         vectors = self._encoder.unit_vectors([query, *phrases])
         return (phrases[int((vectors[1:] @ vectors[0]).argmax())],)
-
-    @cached_property
-    def _index(self) -> NoteIndex:
-        return NoteIndex(self._passages, self._encoder)
 
     @property
     def _encoder(self) -> SentenceEncoder:

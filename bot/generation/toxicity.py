@@ -1,12 +1,12 @@
 """Detoxify's classifier for abusive, obscene and hateful text."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import torch
 import transformers
 
 from convline.runtime.pretrained import Pretrained
+from convline.runtime.shelf import loaded_once
 
 TOXICITY = Pretrained("unitary/toxic-bert", "4d6c22e74ba2fdd26bc4f7238f50766b045a0d94")
 
@@ -26,4 +26,4 @@ class ToxicityClassifier:
         )
 
 
-toxicity_classifier = cache(ToxicityClassifier)
+toxicity_classifier = loaded_once(ToxicityClassifier)

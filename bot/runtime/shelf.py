@@ -1,6 +1,8 @@
 """Loaded models, shared by everything in the process that asks for the same checkpoint."""
 
 import threading
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,6 +14,17 @@ T = TypeVar("T")
 
 _loaded: dict[tuple[Path, torch.device], tuple[str, Any]] = {}
 _lock = threading.RLock()
+
+
+def loaded_once(load: Callable[..., T]) -> Callable[..., T]:
+    """`functools.cache`, which alone would let every waiting thread load a copy."""
+    remembered, lock = cache(load), threading.Lock()
+
+    def locked(*arguments: Any) -> T:
+        with lock:
+            return remembered(*arguments)
+
+    return locked
 
 
 def shared_model(kind: type[T], folder: Path | str, device: torch.device) -> T:

@@ -96,10 +96,15 @@ class RewriterRecipe:
         )
         limit = needless[int(_NEEDLESS_LIMIT * len(needless))] if needless else 0
         threshold = round(max(limit + 0.001, _LOWEST_THRESHOLD), 3)
-        outputs = [out.rewrite if out.confidence >= threshold else row.utterance for row, out in pairs]
-        scores = {**rewriting_scores(self.dev, outputs), "threshold": threshold}
+
+        def scores_at(threshold: float) -> dict[str, float]:
+            outputs = [out.rewrite if out.confidence >= threshold else row.utterance for row, out in pairs]
+            return {**rewriting_scores(self.dev, outputs), "threshold": threshold}
+
         config = asdict(replace(self.config, threshold=threshold))
-        return Evaluation(scores["word_match"], Manifest("rewriter", self.base, config, scores=scores))
+        # The threshold rests on a few turns and jumps about, so checkpoints are compared at a fixed one.
+        merit = scores_at(0.5)["word_match"]
+        return Evaluation(merit, Manifest("rewriter", self.base, config, scores=scores_at(threshold)))
 
     def _with_earlier_rewrites(self, row: RewriteRow) -> RewriteRow:
         history = tuple(

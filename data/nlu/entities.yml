@@ -8,17 +8,17 @@ nlu:
 
 - regex: email
   examples: |
-    - [\w.+-]+@[\w-]+(?:\.[\w-]+)+
+    - (?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+
 
 - regex: quantity
   examples: |
-    - (?<![\w$.@-])[1-9]\d?(?![\w@-]|[.,]\d| body)
-    - (?<!that )(?<!this )(?<!the )(?<!eighty.)\b(?:one|two|three|four|five|six|seven|eight|nine|ten)\b(?!.body)
+    - (?<![\w$.@-])[1-9]\d?(?![\w@-]|[.,]\d| (?:body|dozen|hundred|thousand))
+    - (?<!that )(?<!this )(?<!the )(?<!which )(?<!ty.)\b(?:one|two|three|four|five|six|seven|eight|nine|ten)\b(?!.(?:body|dozen|hundred|thousand))
     - \ba (?:single )?copy\b
 
 - regex: book
   examples: |
-    - \b(?:dune|emma|beloved|frankenst(?:ei|ie)n|(?:the )?hobbit|1984|nineteen eighty[- ]four|pride (?:and|&) prejudice|things fall apart|(?:(?:the )?great )?gatsby|jane eyre|(?:the )?three[- ]body(?: problem)?|3 body problem|sapiens)\b(?![\w.]*@)
+    - \b(?:dune|emma|beloved|frankenst(?:ei|ie)n|(?:the )?hobbit|1984|nineteen eighty[- ]four|pride (?:and|&) prejudice|things fall apart|(?:(?:the )?great )?gatsby|jane eyre|(?:the )?three[- ]body(?: problem)?|3 body problem|sapiens)\b(?![\w.]{0,64}@)
 
 - synonym: "Dune"
   examples: |

@@ -56,6 +56,11 @@ def test_a_redone_reply_takes_the_old_ones_place():
     assert transcript.last_plan() == ["jazz"]
 
 
+def test_a_scripted_reply_is_not_redone_away():
+    transcript = read(user("price?"), bot("$5."), user("plan: jazz"), bot("Jazz!", redone=True))
+    assert transcript.history() == ["price?", "$5. Jazz!"]
+
+
 @pytest.mark.parametrize("boundary", ["restart", "session_started"])
 def test_nothing_is_read_past_a_restart(boundary):
     assert read(user("secret"), bot("Noted."), {"event": boundary}, user("hi")).history() == ["hi", ""]

@@ -10,6 +10,7 @@ NOTES = """Returns are free for 30 days. Delivery is $4.50 and takes three days.
     "reply",
     [
         "You have thirty days.",
+        "We have one thousand two hundred titles.",
         "It costs $4.50 and takes 3 days.",
         "We open at 9am, or 9:00 a.m. if you like, until 6:30 pm.",
         "Call 555 0142, or see example.com/help.",
@@ -26,6 +27,10 @@ def test_supported(reply):
     "reply",
     [
         "It costs $30.",
+        "It costs thirty dollars.",
+        "It costs £4.50.",
+        "It takes 9 days.",
+        "See bit.ly/x.",
         "It costs 9 dollars.",
         "They have won eleven Super Bowls.",
         "It takes two weeks.",
@@ -40,3 +45,8 @@ def test_supported(reply):
 )
 def test_unsupported(reply):
     assert unsupported_figures(reply, NOTES)
+
+
+def test_a_typed_plan_supports_a_number_but_not_a_price():
+    assert not unsupported_figures("Try 1984.", "", plan="1984")
+    assert unsupported_figures("Dune costs $1.", "", plan="costs $1")

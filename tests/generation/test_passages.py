@@ -27,6 +27,12 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, content):
     assert read_passages(tmp_path) == PASSAGES
 
 
+def test_nested_headings_tell_passages_apart():
+    text = "## North\n### Hours\n9 to 5\n## South\n### Hours\n8 to 4\n## Closed on Sundays\n"
+    texts = ["North, Hours: 9 to 5", "South, Hours: 8 to 4", "Closed on Sundays"]
+    assert [passage.text for passage in split_passages(text, "shops.md")] == texts
+
+
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_another_encoding_is_named(tmp_path, encoding):
     (tmp_path / "shop.txt").write_text("Café", encoding=encoding)
