@@ -117,7 +117,8 @@ class ConvlineRewriter(_Component):
 
     def annotate(self, message: Message, turn: Turn, found: dict[str, Any]) -> dict[str, Any]:
         [result] = self.understander.rewrite([turn])
-        message.set(TEXT, result.rewrite)
+        # Some of Rasa's featurizers skip an empty text, and its linear classifiers then crash.
+        message.set(TEXT, result.rewrite or " ")
         return {**asdict(result), "edits": [asdict(edit) for edit in result.edits]}
 
 

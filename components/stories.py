@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -65,7 +65,7 @@ def read_stories(paths: Sequence[Path], domain: Domain) -> list[Story]:
             for part in {name, *name.split(" > ")}
             for text, new in rewrites.get(part, {}).items()
         }
-        stories.append(Story(name, _turns(tracker.events), own))
+        stories.append(Story(name, _turns(_as_written(tracker.events, domain)), own))
     if not stories:
         raise InputError(f"no test stories in {', '.join(map(str, paths))}")
     said = {turn.message.text for story in stories for turn in story.turns}
@@ -111,7 +111,19 @@ def _comparisons(
         yield f"slot {name}", value, value if value == DEFAULT_VALUE_TEXT_SLOTS and held is not None else held
 
 
-def _turns(events: Sequence[Event]) -> list[_Turn]:
+def _as_written(events: Iterable[Event], domain: Domain) -> Iterator[Event]:
+    """Without the slot that Rasa assumes for each entity, whatever the conditions on its mapping."""
+    assumed = 0
+    for event in events:
+        if assumed:
+            assumed -= 1
+            continue
+        yield event
+        if isinstance(event, UserUttered):
+            assumed = len(domain.slots_for_entities(event.entities))
+
+
+def _turns(events: Iterable[Event]) -> list[_Turn]:
     turns: list[_Turn] = []
     for event in events:
         if isinstance(event, UserUttered):

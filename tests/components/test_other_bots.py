@@ -52,7 +52,7 @@ def test_beside_diet_ted_and_the_fallback_classifier(train_bot, chat_with, scaff
         ours("Topics"),
         {"name": "WhitespaceTokenizer"},
         {"name": "CountVectorsFeaturizer"},
-        {"name": "DIETClassifier", "epochs": 40, "random_seed": 0, "number_of_transformer_layers": 0},
+        {"name": "DIETClassifier", "epochs": 150, "random_seed": 0, "number_of_transformer_layers": 0},
         {"name": "FallbackClassifier", "threshold": 0.9},
     ]
     ted = {"name": "TEDPolicy", "epochs": 20, "random_seed": 0}
