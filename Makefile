@@ -11,7 +11,7 @@ UV := $(or $(shell uv --version >/dev/null 2>&1 && command -v uv),.tools/bin/uv)
 MODEL := models/bookshop.tar.gz
 BOT := config.yml domain.yml data/rules.yml $(wildcard data/nlu/*.yml)
 
-.PHONY: chat web telegram slack setup test lint
+.PHONY: chat web telegram slack setup test drill lint
 
 chat: setup
 	$(BIN)/rasa shell --model $(MODEL) --interface 127.0.0.1 --quiet
@@ -25,6 +25,10 @@ setup: .venv/.downloaded $(MODEL)
 test: setup
 	$(BIN)/pytest
 	$(BIN)/rasa test core --model $(MODEL) --stories tests/stories --no-plot --fail-on-prediction-errors
+
+# Needs Debian's redis-server, postgresql and nginx; see docs/deployment.md.
+drill: setup
+	PYTHONPATH=tests $(BIN)/python -m drill $(ARGS)
 
 # mypy cannot follow the package's folder mapping, so it reads a copy that is laid out as installed.
 lint: .venv/.synced

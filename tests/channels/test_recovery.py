@@ -5,7 +5,8 @@ from contextlib import closing
 from channels.bot.replies import LONG_PLAN
 from channels.mocks.slack import MockSlack
 from channels.mocks.telegram import MockTelegram
-from channels.server import STUB, Gate, RasaServer
+from channels.server import STUB, TESTS, Gate, RasaServer
+from ruamel.yaml import YAML
 
 PLAN = "; ".join(LONG_PLAN)
 
@@ -30,6 +31,19 @@ def test_acknowledged_messages_and_buttons_survive_a_kill(server, served):
         platform.press(chat, buttons[platform])
     for platform, chat in chats.items():
         assert platform.texts(chat, 4) == ["plan: jazz", "waited", "queued", f"plan: {PLAN}"]
+
+
+def test_a_conversation_survives_a_restart_on_the_default_tracker_store(stub_model, mock_telegram, tmp_path):
+    shipped = YAML(typ="safe").load(TESTS.parent / "endpoints.yml")
+    chat = mock_telegram.new_chat()
+    with RasaServer(stub_model, tmp_path, [mock_telegram], shipped | STUB) as server:
+        server.ready()
+        mock_telegram.ask(chat, "remember me")
+        server.process.terminate()
+        server.process.wait()
+        server.start()
+        server.ready()
+        assert mock_telegram.ask(chat, "history").text == "history: remember me"
 
 
 def test_replicas_answer_once_in_order_and_take_over_from_the_dead(stub_model, redis_port, tmp_path):
