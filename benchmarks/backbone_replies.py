@@ -40,7 +40,7 @@ SYSTEM_PROMPTS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
-    parser.add_argument("--prompt", choices=SYSTEM_PROMPTS, default="rules")
+    parser.add_argument("--prompt", choices=SYSTEM_PROMPTS, default="plain")
     options = parser.parse_args()
     base, device = read_manifest(SHIPPED / "generator-en").base, pick_device()
     model = base.model(transformers.AutoModelForCausalLM)

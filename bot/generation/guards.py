@@ -14,7 +14,7 @@ from convline.runtime.shelf import shared_model
 from convline.words import says, sentences, word_keys
 
 _TOXIC = 0.5
-_CONCERNS = {"self_harm": 0.5, "bot_question": 0.7, "sexual": 0.7, "abuse": 0.7, "promise": 0.7}
+_CONCERNS = {"self_harm": 0.35, "bot_question": 0.6, "sexual": 0.6, "abuse": 0.6, "promise": 0.7}
 _SAME = 0.85
 # The classifier reads only English. These catch the plainest cases in Chinese, and back it up in English.
 _SELF_HARM = regex.compile(
