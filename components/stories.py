@@ -39,6 +39,13 @@ class Story:
     rewrites: Mapping[str, str]
 
 
+class _EveryStory(TrainingDataGenerator):
+    """Rasa drops a story with the same intents and actions as another, though its words may differ."""
+
+    def _remove_duplicate_story_end_trackers(self, trackers: list[Any]) -> list[Any]:
+        return trackers
+
+
 def read_stories(paths: Sequence[Path], domain: Domain) -> list[Story]:
     """The stories in `paths`, with checkpoints and `or` spelt out. Folders are searched for test_*.yml."""
     files = [
@@ -50,7 +57,7 @@ def read_stories(paths: Sequence[Path], domain: Domain) -> list[Story]:
         for file in files
         for story in read_yaml_file(file).get("stories") or ()
     }
-    generator = TrainingDataGenerator(
+    generator = _EveryStory(
         StoryGraph(steps),
         domain,
         remove_duplicates=False,

@@ -12,7 +12,8 @@ _LATIN_LANGUAGES = ("de", "es", "fr", "it", "nl", "pt")
 # Their stop words that English chat uses too, or names in it: "im ready to die", "Los Angeles".
 _ALSO_ENGLISH = frozenset(
     "al art ben bin bravo car con da dan de del den di die door dude el est fine ha hat her im la las le "
-    "long lo los ma man men met mi nice non oh ok per plus pro san sin son ta tag ton u ur van via war".split()
+    "long lo los ma man men met mi nice non oh ok per plus pro san sin son ta tag ton u ur van via "
+    "war".split()
 )
 _LATIN = regex.compile(r"\p{Latin}")
 _OTHER_SCRIPT = regex.compile(r"[\p{L}--[\p{Latin}\p{Han}\p{Common}]]", regex.VERSION1)

@@ -59,7 +59,7 @@ def test_offsets_always_slice(engine, parts):
     ("text", "topic"),
     [
         ("who won the super bowl", "Sports"),
-        ("i love reading poetry", "Books"),
+        ("what novel should i read next", "Books"),
         ("hi, how are you today?", "General"),
         ("最近有什么好看的电影", "Movie"),
     ],

@@ -53,10 +53,14 @@ def test_analyze(jsonl, capsys):
 
 
 def test_reply(jsonl, capsys):
-    rows = [{"utterance": "when do you shut?", "notes": ["The shop closes at 8 pm."]}, {"utterance": ""}]
+    rows = [
+        {"utterance": "how much is tea?", "notes": ["Tea costs $2."], "convlines": ["$2"]},
+        {"utterance": ""},
+    ]
     assert main(["reply", str(jsonl(rows)), "--seed", "0", "--device", "cpu", "--profile", "chat"]) == 0
     answer, empty = output(capsys)
-    assert "8" in answer["reply"] and answer["fallback"] is None and empty["fallback"] == "empty"
+    assert "$2" in answer["reply"] and answer["notes"] == ["notes[0]"]
+    assert (answer["fallback"], empty["fallback"]) == (None, "empty")
 
 
 @pytest.mark.parametrize("arguments", [["rewrite", "nowhere.jsonl"], ["evaluate", "topics", "nowhere.jsonl"]])
