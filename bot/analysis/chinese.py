@@ -20,7 +20,7 @@ _CONTENT_TAGS = ("n", "nr", "nrfg", "nrt", "ns", "nt", "nz", "vn", "v", "eng")
 
 def chinese_entities(text: str) -> list[Entity]:
     """Proper nouns by jieba's tagger, and whatever stands in title marks."""
-    titles = [Entity(match[0], *match.span(), "MISC") for match in _TITLE.finditer(text)]
+    titles = [Entity(match[0], match.start(), match.end(), "MISC") for match in _TITLE.finditer(text)]
     names, end = [], 0
     for word, tag in jieba.posseg.cut(text):
         start, end = end, end + len(word)

@@ -88,7 +88,7 @@ def collate(encodings: Sequence[Encoding], device: torch.device) -> Batch:
 
 def _window(history: Sequence[str], pieces: WordPieces) -> list[tuple[int, str, list[Word]]]:
     """The opening turn and as many recent turns as fit, oldest first."""
-    window = []
+    window: list[tuple[int, str, list[Word]]] = []
     room = _HISTORY_TOKENS
     for distance, text in enumerate(reversed(history[-RECENT_TURNS:]), 1):
         words = split_words(text)[:_TURN_WORDS]

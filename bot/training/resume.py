@@ -39,7 +39,7 @@ def load_position(path: Path, run: str, model: nn.Module, optimizer: torch.optim
     if not path.exists():
         return Position()
     groups: dict[str, dict[str, torch.Tensor]] = {}
-    metadata = safetensors.safe_open(path, "pt").metadata()
+    metadata = safetensors.safe_open(path, "pt").metadata()  # type: ignore[attr-defined]
     if metadata["run"] != run:
         raise InputError(
             f"{path} is from an unfinished run with other data or settings. "

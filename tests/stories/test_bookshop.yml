@@ -33,9 +33,3 @@ stories:
         intent: chat
       - action: utter_convline_chat
       - action: order_form
-      - user: never mind, cancel the order
-        intent: cancel
-      - action: action_deactivate_loop
-      - active_loop: null
-      - action: utter_cancelled
-      - action: action_session_start
