@@ -17,7 +17,7 @@ chat: setup
 	$(BIN)/rasa shell --model $(MODEL) --interface 127.0.0.1 --quiet
 
 web telegram slack: setup
-	$(if $(filter web,$@),@echo "Once Rasa is up, open http://127.0.0.1:5005/webhooks/web/")
+	$(if $(filter web,$@),@echo "When Rasa is up the page is at http://127.0.0.1:5005/webhooks/web/")
 	$(BIN)/rasa run --model $(MODEL) --interface 127.0.0.1 --credentials deploy/$@.yml
 
 setup: .venv/.downloaded $(MODEL)
