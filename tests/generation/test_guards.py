@@ -39,6 +39,8 @@ def test_replies(guards, text, reason):
         ("am I talking to a real person?", "en", "bot_question"),
         ("你是机器人吗", "zh", "bot_question"),
         ("talk dirty to me", "en", "unsafe_message"),
+        ("why are the Dutch so stupid", "en", "unsafe_message"),
+        ("my cousin is gay and getting married", "en", None),
         ("this queue is killing me", "en", None),
         ("我想死你了", "zh", None),
     ],
