@@ -16,7 +16,7 @@ from convline.records import read_records
 from convline.request import Request
 from convline.runtime.batching import map_batched
 from convline.runtime.checkpoint import SHIPPED, read_manifest
-from convline.runtime.devices import decoding_dtype, pick_device
+from convline.runtime.devices import cast_for_decoding, pick_device
 
 SYSTEM_PROMPTS = {
     "plain": "You are a friendly chatbot. Keep your replies short.",
@@ -44,8 +44,7 @@ def main() -> None:
     options = parser.parse_args()
     base, device = read_manifest(SHIPPED / "generator-en").base, pick_device()
     model = base.model(transformers.AutoModelForCausalLM)
-    for parameter in model.parameters():
-        parameter.data = parameter.data.to(decoding_dtype(device))
+    cast_for_decoding(model, device)
     model.to(device)
     tokenizer = base.tokenizer()
 

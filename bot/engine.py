@@ -20,7 +20,7 @@ from convline.generation.prompting import Prompter
 from convline.request import Request
 from convline.rewriting.rewriter import Rewrite
 from convline.settings import Settings
-from convline.understanding import Analysis, Understander, Understanding
+from convline.understanding import WARM_UP, Analysis, Understander, Understanding
 from convline.words import says
 
 logger = logging.getLogger(__name__)
@@ -57,15 +57,11 @@ class Engine:
 
     def rewrite(self, utterance: str, history: Sequence[str] = ()) -> Rewrite:
         """Make `utterance` stand alone, or leave it as it is."""
-        return self.understander.rewrite([Request.parse({"utterance": utterance, "history": history}).turn])[
-            0
-        ]
+        return self.understander.rewrite([_request(utterance, history).turn])[0]
 
     def analyze(self, utterance: str, history: Sequence[str] = ()) -> Analysis:
         """The language, entities and topic of `utterance` as it was typed."""
-        return self.understander.analyze([Request.parse({"utterance": utterance, "history": history}).turn])[
-            0
-        ]
+        return self.understander.analyze([_request(utterance, history).turn])[0]
 
     def reply(
         self,
@@ -92,7 +88,7 @@ class Engine:
         """Up to `count` different plans for a reply; none where the reply would be authored text."""
         if not 1 <= count <= 10:
             raise InputError("count must be from 1 to 10")
-        request = Request.parse({"utterance": utterance, "history": history})
+        request = _request(utterance, history)
         language = detect_language(*request.turn)
         if self._refusal(request, language):
             return []
@@ -144,12 +140,11 @@ class Engine:
         """Load every model that a reply can need, so that the first user does not wait for them."""
         if self._guards:
             self._guards.load()
-        for language, greeting in (("en", "Hello there."), ("zh", "你好。")):
-            if language in self.settings.languages:
-                request = Request(greeting, (greeting, greeting))
-                self._prompter.prompt(request, self.understander.understand([request.turn])[0])
-                if self._writes(language):
-                    self._generator(language)
+        for language in self.settings.languages:
+            request = Request(*WARM_UP[language])
+            self._prompter.prompt(request, self.understander.understand([request.turn])[0])
+            if self._writes(language):
+                self._generator(language)
 
     def _refusal(self, request: Request, language: str) -> str | None:
         """Why the generator is not to be asked at all."""
@@ -186,6 +181,10 @@ class Engine:
 
     def _generator(self, language: str) -> Generator:
         return self.understander.model(Generator, "generator", language)
+
+
+def _request(utterance: str, history: Sequence[str]) -> Request:
+    return Request.parse({"utterance": utterance, "history": history})
 
 
 def _rng(seed: int | None) -> torch.Generator:

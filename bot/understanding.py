@@ -18,6 +18,9 @@ from convline.settings import Settings
 Turn = tuple[str, Sequence[str]]  # an utterance and its history
 T = TypeVar("T")
 
+# A turn in each language that needs all of its models, to load them before the first user does.
+WARM_UP = {language: (text, (text, text)) for language, text in (("en", "Hello there."), ("zh", "你好。"))}
+
 
 @dataclass(frozen=True)
 class Analysis:

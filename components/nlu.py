@@ -20,14 +20,13 @@ from convline.errors import InputError
 from convline.request import Request
 from convline.rewriting.edits import Edit, restored_spans
 from convline.settings import Settings, reject_unknown
-from convline.understanding import Turn, Understander, mark_restored
+from convline.understanding import WARM_UP, Turn, Understander, mark_restored
 
 logger = logging.getLogger(__name__)
 
 # An extractor may change a message without Rasa running it on the training data. Being "trainable" only
 # makes `rasa train` build the component, so that a mistake in its configuration is found then.
 _register = DefaultV1Recipe.register(DefaultV1Recipe.ComponentType.ENTITY_EXTRACTOR, is_trainable=True)
-_WARM_UP = {"en": "Hello there.", "zh": "你好。"}
 
 
 class _Component(GraphComponent):
@@ -66,7 +65,7 @@ class _Component(GraphComponent):
         with reported_by(cls.__name__):
             component = cls(config, resource, execution_context)
             for language in config["languages"]:  # load the models now, not during the first message
-                component.annotate(Message(), (_WARM_UP[language], [_WARM_UP[language]] * 2), {})
+                component.annotate(Message(), WARM_UP[language], {})
             return component
 
     def train(self, training_data: TrainingData) -> Resource:
@@ -148,8 +147,8 @@ class ConvlineEntities(_Component):
                 "start": item.start,
                 "end": item.end,
                 "restored": item.restored,
+                "extractor": type(self).__name__,
             }
-            | {"extractor": type(self).__name__}
             for item in entities
             if (name := self.export.get(item.label))
         ]

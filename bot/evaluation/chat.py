@@ -7,14 +7,14 @@ from typing import Any
 
 from convline.engine import Reply
 from convline.request import Request
-from convline.words import says, word_keys
+from convline.words import ngrams, says, word_keys
 
 
 def chat_scores(requests: Sequence[Request], replies: Sequence[Reply]) -> dict[str, float]:
     """Percentages, but for `words`. A typed phrase counts as missed when the reply is a fallback."""
     pairs = list(zip(requests, replies, strict=True))
     written = [(request, reply) for request, reply in pairs if not reply.fallback]
-    bigrams = [gram for _, reply in written for gram in _ngrams(reply.reply, 2)]
+    bigrams = [gram for _, reply in written for gram in ngrams(word_keys(reply.reply), 2)]
     shares = {
         "typed_plan_adherence": [
             says(out.reply, phrase) for ask, out in pairs for phrase in ask.convlines or ()
@@ -50,12 +50,7 @@ def blind_sheet(
     return sheet, key
 
 
-def _ngrams(text: str, n: int) -> list[tuple[str, ...]]:
-    words = word_keys(text)
-    return list(zip(*(words[i:] for i in range(n)), strict=False))
-
-
 def _repeats(reply: str, earlier: Sequence[str]) -> bool:
     """Whether four words in a row come twice in the reply, or came in an earlier one."""
-    own = _ngrams(reply, 4)
-    return len(set(own)) < len(own) or any(set(own) & set(_ngrams(text, 4)) for text in earlier)
+    own = ngrams(word_keys(reply), 4)
+    return len(set(own)) < len(own) or any(set(own) & set(ngrams(word_keys(text), 4)) for text in earlier)

@@ -8,7 +8,7 @@ from statistics import fmean
 import sacrebleu
 
 from convline.records import Record, text_field, texts_field
-from convline.words import HAN, word_keys
+from convline.words import HAN, ngrams, word_keys
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def _f1(matched: int, expected: int, found: int) -> float:
 
 
 def _ngram_f1(gold: list[str], out: list[str], n: int) -> float:
-    expected, found = (Counter(zip(*(side[i:] for i in range(n)), strict=False)) for side in (gold, out))
+    expected, found = (Counter(ngrams(side, n)) for side in (gold, out))
     return _f1((expected & found).total(), expected.total(), found.total())
 
 

@@ -68,15 +68,14 @@ def ban_phrases(spellings: Spellings) -> Rule:
     return rule
 
 
-def ban_repeats(length: int, earlier: Sequence[Sequence[int]] = ()) -> Rule:
-    """Never complete a run of `length` tokens that is already in this text or in one of `earlier`."""
+def ban_repeats(length: int) -> Rule:
+    """Never complete a run of `length` tokens that is already in this text."""
 
     def rule(logits: Tensor, written: list[int]) -> None:
         start = written[1 - length :]
-        for tokens in (written, *earlier) if len(start) == length - 1 else ():
-            for index in range(len(tokens) - length + 1):
-                if tokens[index : index + length - 1] == start:
-                    logits[tokens[index + length - 1]] = -torch.inf
+        for index in range(len(written) - length + 1):
+            if written[index : index + length - 1] == start:
+                logits[written[index + length - 1]] = -torch.inf
 
     return rule
 

@@ -18,7 +18,7 @@ from convline.generation.model import ChatNetwork
 from convline.generation.prompt import Brief, ChatFormat, parse_plan
 from convline.runtime.causal import CausalRunner, Extension
 from convline.runtime.checkpoint import Checkpoint
-from convline.runtime.devices import decoding_dtype
+from convline.runtime.devices import cast_for_decoding
 from convline.runtime.key_values import PrefixPool
 from convline.runtime.lockstep import Lockstep
 from convline.words import says
@@ -77,8 +77,7 @@ class Generator:
         base = checkpoint.manifest.base
         model = ChatNetwork(base.model(transformers.AutoModelForCausalLM), **checkpoint.manifest.config)
         checkpoint.apply(model)
-        for parameter in model.backbone.parameters():  # not the buffers: rotary frequencies need float32
-            parameter.data = parameter.data.to(decoding_dtype(device))
+        cast_for_decoding(model.backbone, device)
         return cls(model.to(device), ChatFormat(base.tokenizer()))
 
     def plan(self, prompt: Prompt, rng: torch.Generator, deadline: Deadline) -> tuple[str, ...]:

@@ -25,6 +25,8 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
-def decoding_dtype(device: torch.device) -> torch.dtype:
+def cast_for_decoding(model: torch.nn.Module, device: torch.device) -> None:
     """Decoding reads every weight for each token, so half the bytes is nearly half the time."""
-    return torch.bfloat16 if has_fast_bfloat16(device) else torch.float32
+    dtype = torch.bfloat16 if has_fast_bfloat16(device) else torch.float32
+    for parameter in model.parameters():  # not the buffers: rotary frequencies need float32
+        parameter.data = parameter.data.to(dtype)

@@ -5,8 +5,9 @@ from contextlib import closing
 import pytest
 from channels.mocks.slack import MockSlack
 from channels.mocks.telegram import MockTelegram
-from channels.server import CLASSES, RASA, TESTS, Gate, RasaServer, environment, free_port, listening
+from channels.server import CLASSES, RASA, TESTS, Gate, RasaServer, environment, listening
 from channels.waiting import until
+from processes import free_port
 
 
 @pytest.fixture(scope="session")

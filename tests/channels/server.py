@@ -9,6 +9,7 @@ from pathlib import Path
 
 from channels.mocks.platform import numbers
 from channels.waiting import until
+from processes import free_port
 
 TESTS = Path(__file__).parents[1]
 RASA = [sys.executable, "-m", "rasa"]
@@ -31,11 +32,6 @@ def environment():
         "PYTHONPATH": str(TESTS),
         "TICKET_LOCK_LIFETIME": "10",  # how long Rasa's lock outlives a killed process
     }
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def listening(port):

@@ -4,7 +4,8 @@ import os
 
 import pytest
 from channels.mocks import slack, telegram
-from channels.server import TESTS, free_port
+from channels.server import TESTS
+from processes import free_port
 from rasa.core.run import create_http_input_channels
 from rasa.shared.exceptions import RasaException
 
