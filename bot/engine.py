@@ -52,8 +52,8 @@ class Engine:
     def __init__(self, **settings: Any) -> None:
         self.settings = Settings.from_mapping(settings)
         self.understander = Understander(self.settings)
-        self._prompter = Prompter(self.settings, self.understander.device)
-        self._guards = Guards(self.understander.device) if self.settings.guards else None
+        self._prompter = Prompter(self.settings, self.understander.target)
+        self._guards = Guards(self.understander.target) if self.settings.guards else None
 
     def rewrite(self, utterance: str, history: Sequence[str] = ()) -> Rewrite:
         """Make `utterance` stand alone, or leave it as it is."""
@@ -140,9 +140,9 @@ class Engine:
         """Load every model that a reply can need, so that the first user does not wait for them."""
         if self._guards:
             self._guards.load()
+        self._prompter.load()
         for language in self.settings.languages:
-            request = Request(*WARM_UP[language])
-            self._prompter.prompt(request, self.understander.understand([request.turn])[0])
+            self.understander.understand([WARM_UP[language]])
             if self._writes(language):
                 self._generator(language)
 

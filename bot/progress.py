@@ -1,6 +1,7 @@
 """Progress bars, on standard error."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from rich.console import Console
@@ -25,3 +26,13 @@ def progress_bar(shown: bool = True) -> Progress:
 def tracked(items: Iterable[T], description: str) -> Iterator[T]:
     with progress_bar() as bar:
         yield from bar.track(items, description=description)
+
+
+@contextmanager
+def waiting(description: str) -> Iterator[None]:
+    """For work of unknown length. Without a terminal, it is one line."""
+    if not console.is_terminal:
+        console.print(f"{description}...")
+    with progress_bar() as bar:
+        bar.add_task(description, total=None)
+        yield

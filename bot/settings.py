@@ -26,6 +26,7 @@ class Settings:
     """
 
     device: str = "auto"
+    precision: str = "auto"
     languages: Sequence[str] = LANGUAGES
     rewriter: Mapping[str, str | Path] | str | Path | None = None
     entities: Mapping[str, str | Path] | str | Path | None = None
@@ -51,7 +52,10 @@ class Settings:
         for name in ("rewriter", "entities", "topics", "generator"):
             value = getattr(self, name)
             _require(value is None or _per_language(value, str | Path), name, "a folder, or one per language")
+            for folder in filter(None, (self.folder(name, language) for language in self.languages)):
+                _require(folder.is_dir(), name, f"a checkpoint folder, and there is none at {folder}")
         _require(isinstance(self.device, str), "device", "a name such as auto, cpu or cuda")
+        _require(self.precision in ("auto", "float32"), "precision", "auto or float32")
         _require(
             self.threshold is None or _between(self.threshold, 0, 1), "threshold", "a number from 0 to 1"
         )

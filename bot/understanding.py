@@ -11,8 +11,8 @@ from convline.analysis.topics import GENERAL, TopicClassifier
 from convline.generation.prompt import Brief
 from convline.rewriting.edits import restored_spans
 from convline.rewriting.rewriter import Rewrite, Rewriter
-from convline.runtime.devices import pick_device
 from convline.runtime.shelf import shared_model
+from convline.runtime.target import Target
 from convline.settings import Settings
 
 Turn = tuple[str, Sequence[str]]  # an utterance and its history
@@ -50,7 +50,7 @@ class Understander:
     """Works on lists of turns. A model loads when a turn in its language first needs it."""
 
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.device = settings, pick_device(settings.device)
+        self.settings, self.target = settings, Target.of(settings)
 
     def understand(self, turns: Sequence[Turn]) -> list[Understanding]:
         rewrites = self.rewrite(turns)
@@ -93,7 +93,7 @@ class Understander:
         ]
 
     def model(self, kind: type[T], name: str, language: str) -> T:
-        return shared_model(kind, self.settings.folder(name, language) or f"{name}-{language}", self.device)
+        return shared_model(kind, self.settings.folder(name, language) or f"{name}-{language}", self.target)
 
     def _per_language(
         self,

@@ -21,6 +21,9 @@ class Word(NamedTuple):
     start: int
     end: int
 
+    def typed(self, text: str) -> str:
+        return text[self.start : self.end]
+
 
 def split_words(text: str) -> list[Word]:
     """Each Chinese character, clitic, punctuation mark and emoji is a word of its own."""

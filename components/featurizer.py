@@ -16,7 +16,7 @@ from rasa.shared.nlu.training_data.training_data import TrainingData
 from convline.analysis.sentences import SENTENCE_MODELS, sentence_encoder
 from convline.components.bridge import reported_by
 from convline.request import readable
-from convline.runtime.devices import pick_device
+from convline.runtime.target import Target
 from convline.settings import Settings, reject_unknown
 
 _LENGTH = 8.0  # about that of a vector of n-gram counts, so that a linear classifier weighs the two alike
@@ -28,7 +28,12 @@ class ConvlineFeaturizer(DenseFeaturizer, GraphComponent):
 
     @staticmethod
     def get_default_config() -> dict[str, Any]:
-        return {**DenseFeaturizer.get_default_config(), "languages": ["en"], "device": "auto"}
+        return {
+            **DenseFeaturizer.get_default_config(),
+            "languages": ["en"],
+            "device": "auto",
+            "precision": "auto",
+        }
 
     @classmethod
     def validate_config(cls, config: dict[str, Any]) -> None:
@@ -47,9 +52,11 @@ class ConvlineFeaturizer(DenseFeaturizer, GraphComponent):
 
     def __init__(self, name: str, config: dict[str, Any]) -> None:
         super().__init__(name, config)
-        settings = Settings(languages=config["languages"], device=config["device"])
+        settings = Settings(
+            languages=config["languages"], device=config["device"], precision=config["precision"]
+        )
         base = SENTENCE_MODELS["zh" if "zh" in settings.languages else "en"]
-        self._encoder = sentence_encoder(base, pick_device(settings.device))
+        self._encoder = sentence_encoder(base, Target.of(settings))
 
     def process(self, messages: list[Message]) -> list[Message]:
         if spoken := [message for message in messages if message.get(TEXT)]:

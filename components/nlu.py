@@ -34,7 +34,7 @@ class _Component(GraphComponent):
 
     @staticmethod
     def get_default_config() -> dict[str, Any]:
-        return {"languages": ["en"], "device": "auto", "model": None}
+        return {"languages": ["en"], "device": "auto", "precision": "auto", "model": None}
 
     def __init__(self, config: dict[str, Any], resource: Resource, context: ExecutionContext) -> None:
         reject_unknown(config, self.get_default_config())

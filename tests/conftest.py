@@ -48,6 +48,7 @@ def tiny_llama(tmp_path_factory):
     config = transformers.LlamaConfig(
         vocab_size=49152,
         hidden_size=32,
+        head_dim=16,
         num_hidden_layers=2,
         num_attention_heads=4,
         num_key_value_heads=2,
@@ -55,6 +56,25 @@ def tiny_llama(tmp_path_factory):
         initializer_range=0.3,
     )
     return _save(transformers.LlamaForCausalLM, config, "generator-en", tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def tiny_qwen(tmp_path_factory):
+    """It has what Llama lacks: biases, normalised queries and keys, and its own head size."""
+    import transformers
+
+    config = transformers.Qwen3Config(
+        vocab_size=512,
+        hidden_size=48,
+        head_dim=32,
+        num_hidden_layers=2,
+        num_attention_heads=4,
+        num_key_value_heads=2,
+        intermediate_size=64,
+        attention_bias=True,
+        initializer_range=0.1,
+    )
+    return _save(transformers.Qwen3ForCausalLM, config, "generator-en", tmp_path_factory)
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ from convline.analysis.entity import Entity
 from convline.runtime.batching import map_batched, padded
 from convline.runtime.checkpoint import Checkpoint
 from convline.runtime.pieces import WordPieces
+from convline.runtime.target import Target
 from convline.words import Word, split_words
 
 _WINDOW_TOKENS = 400
@@ -33,7 +34,7 @@ def windows(text: str, pieces: WordPieces) -> Iterator[Window]:
     window = Window([], [pieces.opening], [0], [])
     words = split_words(text)
     for word in words:
-        typed = text[word.start : word.end]
+        typed = word.typed(text)
         ids = pieces.of(typed)
         window.words.append(word)
         window.word_tokens.append(len(window.tokens))
@@ -62,7 +63,7 @@ class TaggerNetwork(nn.Module):
         """(batch, words, tags)"""
         embeddings = self.backbone.get_input_embeddings()(tokens)
         embeddings = embeddings + nn.functional.embedding(cases, self.case_embedding)
-        hidden = self.backbone(inputs_embeds=embeddings, attention_mask=mask).last_hidden_state
+        hidden = self.backbone(inputs_embeds=embeddings, attention_mask=mask)[0]
         return self.head(hidden.take_along_dim(word_tokens[..., None], dim=1)).float()
 
     def forward(self, inputs: tuple[Tensor, ...], targets: Tensor) -> Tensor:
@@ -75,12 +76,12 @@ class EntityTagger:
         self.model, self.pieces, self.tags = model, pieces, tags
 
     @classmethod
-    def load(cls, folder: Path, device: torch.device) -> "EntityTagger":
+    def load(cls, folder: Path, target: Target) -> "EntityTagger":
         checkpoint = Checkpoint.read(folder, "entities")
         base, tags = checkpoint.manifest.base, checkpoint.manifest.config["tags"]
-        model = TaggerNetwork(base.model(), len(tags))
-        checkpoint.apply(model)
-        return cls(model.to(device), WordPieces(base.tokenizer()), tags)
+        model = TaggerNetwork(target.encoder(checkpoint.backbone()), len(tags))
+        checkpoint.fill(model)
+        return cls(model.to(target.device), WordPieces(base.tokenizer(), recase=True), tags)
 
     def find(self, texts: Sequence[str]) -> list[list[Entity]]:
         parts = [(index, window) for index, text in enumerate(texts) for window in windows(text, self.pieces)]
@@ -101,9 +102,9 @@ def _entities(text: str, words: Sequence[Word], tags: Sequence[str]) -> list[Ent
     inside = False
     for word, tag in zip(words, tags, strict=False):
         position, _, label = tag.partition("-")
-        if label and inside and position == "I":
+        if label and inside and position == "I" and word.key not in "?!":
             first = entities.pop()
             entities.append(Entity(text[first.start : word.end], first.start, word.end, first.label))
         elif inside := bool(label) and word.key[0].isalnum():
-            entities.append(Entity(text[word.start : word.end], word.start, word.end, label))
+            entities.append(Entity(word.typed(text), word.start, word.end, label))
     return entities

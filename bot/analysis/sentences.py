@@ -6,9 +6,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from convline.runtime.backbone import Backbone
 from convline.runtime.batching import map_batched, padded
 from convline.runtime.pretrained import Pretrained
 from convline.runtime.shelf import loaded_once
+from convline.runtime.target import Target
 
 SENTENCE_MODELS = {
     "en": Pretrained("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"),
@@ -20,10 +22,16 @@ SENTENCE_MODELS = {
 _MAX_TOKENS = 256
 
 
+def run_encoder(backbone: Any, rows: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
+    """The backbone's first output for `rows` of tokens, and their mask."""
+    mask = padded([[1] * len(row) for row in rows]).to(backbone.device)
+    embeddings = backbone.get_input_embeddings()(padded(rows).to(backbone.device))
+    return backbone(inputs_embeds=embeddings, attention_mask=mask)[0], mask
+
+
 def mean_vectors(backbone: Any, rows: Sequence[Sequence[int]]) -> Tensor:
     """The mean of each row's token states, (rows, hidden)."""
-    mask = padded([[1] * len(row) for row in rows]).to(backbone.device)
-    hidden = backbone(input_ids=padded(rows).to(backbone.device), attention_mask=mask).last_hidden_state
+    hidden, mask = run_encoder(backbone, rows)
     return (hidden * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
 
 
@@ -46,6 +54,6 @@ class SentenceEncoder:
 
 
 @loaded_once
-def sentence_encoder(base: Pretrained, device: torch.device) -> SentenceEncoder:
+def sentence_encoder(base: Pretrained, target: Target) -> SentenceEncoder:
     """The base model as published, shared within the process."""
-    return SentenceEncoder(base.model().to(device), base.tokenizer())
+    return SentenceEncoder(target.encoder(Backbone(base)), base.tokenizer())

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from convline.analysis.sentences import SentenceEncoder, mean_vectors
 from convline.runtime.checkpoint import Checkpoint
+from convline.runtime.target import Target
 
 GENERAL = "General"
 
@@ -30,12 +31,12 @@ class TopicClassifier:
         self.encoder = SentenceEncoder(model.backbone, tokenizer)
 
     @classmethod
-    def load(cls, folder: Path, device: torch.device) -> "TopicClassifier":
+    def load(cls, folder: Path, target: Target) -> "TopicClassifier":
         checkpoint = Checkpoint.read(folder, "topics")
         base, topics = checkpoint.manifest.base, checkpoint.manifest.config["topics"]
-        model = TopicNetwork(base.model(), len(topics))
-        checkpoint.apply(model)
-        return cls(model.to(device), base.tokenizer(), topics)
+        model = TopicNetwork(target.encoder(checkpoint.backbone()), len(topics))
+        checkpoint.fill(model)
+        return cls(model.to(target.device), base.tokenizer(), topics)
 
     @torch.no_grad()
     def classify(self, texts: Sequence[str]) -> list[dict[str, float]]:

@@ -24,17 +24,29 @@ def positive(kind: Callable[[str], Number]) -> Callable[[str], Number]:
     return number
 
 
+def _checkpoint(text: str) -> str | dict[str, str]:
+    return {text[:2]: text[3:]} if text.startswith(("en=", "zh=")) else text
+
+
 def add_device(parser: argparse.ArgumentParser, default: str | None = "auto") -> None:
     parser.add_argument("--device", default=default, help="auto (the default), cpu, mps, cuda or cuda:N")
+
+
+def add_languages(parser: argparse.ArgumentParser, default: list[str] | None = None) -> None:
+    shown = f"default: {','.join(default or ['en', 'zh'])}"
+    parser.add_argument(
+        "--languages", type=lambda x: x.split(","), default=default, metavar="LIST", help=shown
+    )
 
 
 def add_engine_flags(parser: argparse.ArgumentParser, job: str) -> None:
     """The settings that bear on `job`: rewrite, analyze, reply or serve."""
     add = parser.add_argument
     add_device(parser, default=None)
-    add("--languages", type=lambda text: text.split(","), metavar="en,zh", help="default: en,zh")
+    add("--precision", choices=["auto", "float32"], help="auto is int8 on a CPU, bfloat16 on CUDA")
+    add_languages(parser)
     for name in _MODELS.get(job, ["rewriter", "entities", "topics", "generator"]):
-        add(f"--{name}", metavar="DIR", help="your own checkpoint, for the first language")
+        add(f"--{name}", type=_checkpoint, metavar="[zh=]DIR", help="your own checkpoint")
     if job != "analyze":
         add("--threshold", type=float, help="the confidence that a rewrite needs (default: the checkpoint's)")
     if job in ("reply", "serve"):

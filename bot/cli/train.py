@@ -68,12 +68,11 @@ def run(options: argparse.Namespace) -> int:
     given = {name: value for name, value in vars(options).items() if value is not None}
     if name := options.backbone:
         base = Pretrained(str(Path(name).resolve()) if Path(name).is_dir() else name)
-    base = replace(base, layers=options.layers or base.layers)
     schedule = replace(schedule, **{f.name: given[f.name] for f in fields(schedule) if f.name in given})
     extras = {name: value for name, value in given.items() if name in ("max_edits", "difference")}
     start = None
     if options.start_from:
-        if fixed := [name for name in ("backbone", "layers", "rank", "difference") if name in given]:
+        if fixed := [name for name in ("backbone", "rank", "difference") if name in given]:
             raise InputError(f"--{fixed[0]} cannot be set with --start-from: the checkpoint decides it")
         shipped = SHIPPED / f"{options.model}-{options.language}"
         start = Checkpoint.read(
@@ -83,6 +82,7 @@ def run(options: argparse.Namespace) -> int:
         extras |= {
             name: value for name, value in start.manifest.config.items() if name in ("glue", "difference")
         }
+    base = replace(base, layers=options.layers or base.layers)
     files = Files(options.files, options.dev)
     data = files.provenance()
     torch.manual_seed(schedule.seed)

@@ -1,26 +1,24 @@
 """Planning and writing a reply in one decoding stream (DiSCoL, sections 2.3 and 2.4)."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import torch
-import transformers
-from torch import Tensor
 
 from convline.deadline import Deadline
 from convline.generation import decoding
 from convline.generation.decoding import Decoding, Sampling, decode
-from convline.generation.model import ChatNetwork
+from convline.generation.guesses import Guesser
+from convline.generation.model import ChatHead
 from convline.generation.prompt import Brief, ChatFormat, parse_plan
-from convline.runtime.causal import CausalRunner, Extension
+from convline.generation.streams import Streams
+from convline.runtime.backbone import CAUSAL
 from convline.runtime.checkpoint import Checkpoint
-from convline.runtime.devices import cast_for_decoding
-from convline.runtime.key_values import PrefixPool
-from convline.runtime.lockstep import Lockstep
+from convline.runtime.key_values import Decoder
+from convline.runtime.target import Target
 from convline.words import says
 
 PLAN_SAMPLING = Sampling(top_k=5, temperature=0.7)  # DiSCoL's
@@ -51,34 +49,28 @@ class Draft(NamedTuple):
     finished: bool
 
 
-class _Step(NamedTuple):
-    extension: Extension
-    shift: Callable[[], Tensor]  # can be called once the extension is in its cache
-
-
 class Generator:
     """Safe to call from many threads, whose steps are then batched."""
 
-    def __init__(self, model: ChatNetwork, chat: ChatFormat) -> None:
-        self.model, self.format = model, chat
-        self._runner = CausalRunner(model.backbone)
-        self._pool = PrefixPool(self._runner.empty_cache())
-        self._lockstep = Lockstep(self._run)
+    def __init__(self, decoder: Decoder, head: ChatHead, chat: ChatFormat, guesser: Guesser) -> None:
+        self.format, self._streams = chat, Streams(decoder, head.shifts, guesser)
         vocabulary = chat.vocabulary()
         breaks = [token for token, text in enumerate(vocabulary) if "\n" in text or "\r" in text]
-        unused = range(len(vocabulary), model.backbone.config.vocab_size)
+        unused = range(len(vocabulary), decoder.vocabulary)
         never = {*breaks, *chat.markers, *unused}
         self._not_in_plan = torch.tensor(sorted(never - {chat.newline}))
         self._not_in_reply = torch.tensor(sorted(never - {chat.end_of_turn}))
 
     @classmethod
-    def load(cls, folder: Path, device: torch.device) -> "Generator":
+    def load(cls, folder: Path, target: Target) -> "Generator":
         checkpoint = Checkpoint.read(folder, "generator")
-        base = checkpoint.manifest.base
-        model = ChatNetwork(base.model(transformers.AutoModelForCausalLM), **checkpoint.manifest.config)
-        checkpoint.apply(model)
-        cast_for_decoding(model.backbone, device)
-        return cls(model.to(device), ChatFormat(base.tokenizer()))
+        decoder = target.decoder(checkpoint.backbone(CAUSAL))
+        head = ChatHead(decoder.width, **checkpoint.manifest.config)
+        checkpoint.fill(head)
+        chat = ChatFormat(checkpoint.manifest.base.tokenizer())
+        return cls(
+            decoder, head.to(target.device), chat, Guesser(checkpoint.tensors.get("habits", torch.zeros(0)))
+        )
 
     def plan(self, prompt: Prompt, rng: torch.Generator, deadline: Deadline) -> tuple[str, ...]:
         with self._stream(prompt) as (predict, tokens):
@@ -145,14 +137,5 @@ class Generator:
         """Yields the model as a function from tokens to the next logits, and the prompt's tokens."""
         trunk = self.format.trunk(prompt.persona, prompt.turns)
         tokens = [*trunk.tokens, *self.format.brief(prompt.brief)]
-        known = self._pool.start(tokens)
-        shift = cache(lambda: self.model.shifts(known.states[trunk.turn_ends])[-1])
-        with self._lockstep.member() as step, torch.inference_mode():
-            yield lambda wanted: step(_Step(Extension(known, known.rewind(wanted)), shift)), tokens
-        self._pool.keep(known)
-
-    def _run(self, steps: list[_Step]) -> Sequence[Tensor]:
-        with torch.inference_mode():
-            self._runner.extend([step.extension for step in steps])
-            states = torch.stack([known.states[len(known.tokens) - 1] for (known, _), _ in steps])
-            return self.model.logits(states, torch.stack([step.shift() for step in steps])).cpu().unbind()
+        with self._streams.open(tokens, trunk) as predict:
+            yield predict, tokens

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 import regex
-import torch
 
 from convline.analysis.topics import TopicClassifier
 from convline.generation.figures import unsupported_figures
 from convline.generation.generator import Draft, Prompt
 from convline.generation.toxicity import toxicity_classifier
 from convline.runtime.shelf import shared_model
+from convline.runtime.target import Target
 from convline.words import says, sentences, word_keys
 
 _TOXIC = 0.5
@@ -28,12 +28,11 @@ _BOT_QUESTION = regex.compile(
 
 
 class Guards:
-    def __init__(self, device: torch.device) -> None:
-        self.device = device
+    def __init__(self, target: Target) -> None:
+        self.target = target
 
     def load(self) -> None:
-        self._concerns(["Hello."])
-        toxicity_classifier(self.device)
+        self.check_plan(["Hello."])
 
     def check_message(self, text: str, language: str) -> str | None:
         """Messages that get authored text, whatever the model might have said."""
@@ -78,11 +77,11 @@ class Guards:
         return "promise" if "promise" in concerns else None
 
     def _concerns(self, texts: Sequence[str]) -> set[str]:
-        rows = shared_model(TopicClassifier, "guards-en", self.device).classify(texts)
+        rows = shared_model(TopicClassifier, "guards-en", self.target).classify(texts)
         return {name for row in rows for name, threshold in _CONCERNS.items() if row[name] >= threshold}
 
     def _toxic(self, texts: Sequence[str]) -> bool:
-        return toxicity_classifier(self.device).score(texts) >= _TOXIC
+        return toxicity_classifier(self.target).score(texts) >= _TOXIC
 
 
 def check_wording(draft: Draft, prompt: Prompt) -> str | None:

@@ -12,13 +12,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+from zlib import crc32
 
 from tokenizers import Tokenizer
 
 from convline.errors import ModelError
 
 DEFAULT_PERSONA = "You are a friendly chatbot."
-MAX_TURNS = 13
+MAX_TURNS = 15
+_MIN_TURNS = 7
 _TRUNK_TOKENS = 768
 _TURN_TOKENS = 256
 _BRIEF_ENTITIES = 4
@@ -78,7 +80,7 @@ class ChatFormat:
 
     def trunk(self, persona: str, turns: Sequence[str]) -> Trunk:
         """The persona and the last of `turns` that fit. The last turn is the user's."""
-        lines = [self.line(text) for text in turns[-MAX_TURNS:]]
+        lines = [self.line(text) for text in window(turns)]
         if len(lines) % 2 == 0:  # the bot spoke first
             lines.insert(0, [])
         while sum(map(len, lines)) > _TRUNK_TOKENS:
@@ -101,6 +103,18 @@ class ChatFormat:
 
     def reply(self, text: str) -> list[int]:
         return [*self.line(text), self.end_of_turn]
+
+
+def window(turns: Sequence[str]) -> Sequence[str]:
+    """The turns that are read. A window that slid with each turn would outdate the cache each time.
+
+    So a long conversation's starts at the exchange with the lowest checksum among those in reach, which
+    stays the same for three turns on average, and needs no memory of the last choice.
+    """
+    if len(turns) < MAX_TURNS:
+        return turns
+    starts = range(len(turns) - MAX_TURNS, len(turns) - _MIN_TURNS + 1, 2)
+    return turns[min(starts, key=lambda start: crc32("\n".join(turns[start : start + 2]).encode())) :]
 
 
 def parse_plan(text: str) -> tuple[str, ...]:

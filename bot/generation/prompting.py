@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import torch
-
 from convline.analysis.sentences import SENTENCE_MODELS, SentenceEncoder, sentence_encoder
 from convline.generation.generator import Prompt
 from convline.generation.notes import MOST, NoteIndex
@@ -12,6 +10,7 @@ from convline.generation.passages import Passage, read_passages, split_passages
 from convline.generation.prompt import DEFAULT_PERSONA
 from convline.request import Request
 from convline.runtime.shelf import loaded_once
+from convline.runtime.target import Target
 from convline.settings import Settings
 from convline.understanding import Understanding
 from convline.words import says
@@ -20,10 +19,15 @@ _STEERING_GAP = 3  # replies between two mentions of the owner's phrases
 
 
 class Prompter:
-    def __init__(self, settings: Settings, device: torch.device) -> None:
-        self.settings, self.device = settings, device
+    def __init__(self, settings: Settings, target: Target) -> None:
+        self.settings, self.target = settings, target
         self._passages = read_passages(Path(settings.notes)) if settings.notes else []
         self._index = loaded_once(lambda: NoteIndex(self._passages, self._encoder))
+
+    def load(self) -> None:
+        self._encoder.unit_vectors(["Hello."])
+        if self._passages:
+            self._index()
 
     def prompt(self, request: Request, understood: Understanding) -> tuple[Prompt, list[Passage]]:
         notes = self._notes(request.notes, understood.rewrite)
@@ -57,4 +61,4 @@ class Prompter:
     @property
     def _encoder(self) -> SentenceEncoder:
         chinese = self.settings.folder("generator", "zh")
-        return sentence_encoder(SENTENCE_MODELS["zh" if chinese else "en"], self.device)
+        return sentence_encoder(SENTENCE_MODELS["zh" if chinese else "en"], self.target)

@@ -65,7 +65,7 @@ def encode(utterance: str, history: Sequence[str], pieces: WordPieces, glue: Seq
     for region, text, words in [*window, (UTTERANCE, utterance, own)]:
         for word in words:
             slots.append(Slot(region, word, text, len(tokens)))
-            tokens += pieces.of(word.key)
+            tokens += pieces.of(word.typed(text))
             shared += [int(word.key in common)] * (len(tokens) - len(shared))
         tokens.append(pieces.separator)
         shared.append(0)
@@ -92,7 +92,7 @@ def _window(history: Sequence[str], pieces: WordPieces) -> list[tuple[int, str, 
     room = _HISTORY_TOKENS
     for distance, text in enumerate(reversed(history[-RECENT_TURNS:]), 1):
         words = split_words(text)[:_TURN_WORDS]
-        while (size := sum(len(pieces.of(word.key)) for word in words)) > room and not window:
+        while (size := pieces.count(text, words)) > room and not window:
             words.pop()
         if size > room:
             break

@@ -44,7 +44,7 @@ class PointerNetwork(nn.Module):
             + nn.functional.embedding(batch.turns, self.turn_embedding)
             + nn.functional.embedding(batch.shared, self.shared_embedding)
         )
-        hidden = self.backbone(inputs_embeds=embeddings, attention_mask=batch.mask).last_hidden_state
+        hidden = self.backbone(inputs_embeds=embeddings, attention_mask=batch.mask)[0]
         words = self.project(hidden).float().take_along_dim(batch.slot_tokens[..., None], dim=1)
         glue = self.glue.expand(len(words), -1, -1)
         states = torch.cat([words[:, :1], glue, words[:, 1 + len(self.glue) :]], dim=1)

@@ -14,6 +14,7 @@ from convline.rewriting.search import Beam, search
 from convline.runtime.batching import map_batched
 from convline.runtime.checkpoint import Checkpoint
 from convline.runtime.pieces import WordPieces
+from convline.runtime.target import Target
 from convline.words import split_words, word_keys
 
 
@@ -38,12 +39,12 @@ class Rewriter:
         self.model, self.pieces, self.config = model, pieces, config
 
     @classmethod
-    def load(cls, folder: Path, device: torch.device) -> "Rewriter":
+    def load(cls, folder: Path, target: Target) -> "Rewriter":
         checkpoint = Checkpoint.read(folder, "rewriter")
         base, config = checkpoint.manifest.base, RewriterConfig(**checkpoint.manifest.config)
-        model = PointerNetwork(base.model(), len(config.glue))
-        checkpoint.apply(model)
-        return cls(model.to(device), WordPieces(base.tokenizer()), config)
+        model = PointerNetwork(target.encoder(checkpoint.backbone()), len(config.glue))
+        checkpoint.fill(model)
+        return cls(model.to(target.device), WordPieces(base.tokenizer()), config)
 
     def rewrite(
         self, turns: Sequence[tuple[str, Sequence[str]]], threshold: float | None = None
@@ -64,8 +65,7 @@ class Rewriter:
         return results
 
     def fits(self, utterance: str) -> bool:
-        words = split_words(utterance)
-        return 0 < sum(len(self.pieces.of(word.key)) for word in words) <= MAX_UTTERANCE_TOKENS
+        return 0 < self.pieces.count(utterance, split_words(utterance)) <= MAX_UTTERANCE_TOKENS
 
     @torch.no_grad()
     def _search(self, encodings: list[Encoding]) -> list[Beam]:

@@ -1,76 +1,71 @@
-"""Running a transformers causal model on several streams at once, each with its own cache and length.
+"""Running a transformers causal model on the static cache, in torch: the GPU path, and the exact one."""
 
-The streams' new tokens are laid end to end in one row, so the matrix products are shared and nothing is
-padded. Only attention is done stream by stream.
-"""
-
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor
 from transformers import AttentionInterface
 
-from convline.runtime.key_values import KeyValues
+from convline.runtime.cuda_graphs import captured
+from convline.runtime.key_values import BLOCK
+
+_CAPTURED_TOKENS = 8  # longer steps read a prompt, once, and would not repay their capture
 
 
-class Extension(NamedTuple):
-    cache: KeyValues
-    tokens: Sequence[int]
-
-
-class CausalRunner:
+class TorchDecoder:
     def __init__(self, backbone: Any) -> None:
         AttentionInterface.register("convline", _attend)
         backbone.set_attn_implementation("convline")
-        self.backbone = backbone
-
-    def empty_cache(self) -> KeyValues:
-        config, weight = self.backbone.config, self.backbone.get_input_embeddings().weight
+        self._backbone, config = backbone, backbone.config
+        self.width, self.vocabulary = config.hidden_size, config.vocab_size
         head_size = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
-        pairs = weight.new_empty(config.num_hidden_layers, 2, config.num_key_value_heads, 0, head_size)
-        return KeyValues([], pairs, weight.new_empty(0, config.hidden_size))
+        shape = config.num_hidden_layers, 2, 0, config.num_key_value_heads, 0, head_size
+        self.use(backbone.get_input_embeddings().weight.new_empty(shape))
 
-    def extend(self, extensions: Sequence[Extension]) -> None:
-        """Append each extension's tokens, with their keys, values and states, to its cache."""
-        ids: list[int] = []
-        positions: list[int] = []
-        for cache, tokens in extensions:
-            cache.reserve(len(tokens))
-            ids += tokens
-            positions += range(len(cache.tokens), len(cache.tokens) + len(tokens))
-        row = torch.tensor([ids, positions], device=self.backbone.device)
-        states = self.backbone.base_model(
-            input_ids=row[:1], position_ids=row[1:], use_cache=False, extensions=extensions
-        ).last_hidden_state[0]
-        for (cache, tokens), own in zip(
-            extensions, states.split([len(e.tokens) for e in extensions]), strict=True
-        ):
-            cache.states[len(cache.tokens) : len(cache.tokens) + len(tokens)] = own
-            cache.tokens += tokens
+    def use(self, pairs: Tensor) -> None:
+        self.pairs = pairs
+        self._captured: dict[tuple[int, ...], Callable[[Tensor], Tensor]] = {}
+
+    def run(self, slots: range, lengths: Sequence[int], tokens: Tensor) -> Tensor:
+        """Every shape comes from the key below and every index from one tensor, so a step can be replayed."""
+        rows, new = tokens.shape
+        window = -(-(max(lengths) + new) // BLOCK) * BLOCK
+        inputs = torch.cat([torch.tensor([list(slots), lengths]).T, tokens], dim=1).to(self.pairs.device)
+        if not self.pairs.is_cuda or new > _CAPTURED_TOKENS:
+            return self._step(window, inputs)
+        if (key := (rows, new, window)) not in self._captured:
+            self._captured[key] = captured(partial(self._step, window), inputs)
+        return self._captured[key](inputs)
+
+    def logits(self, states: Tensor) -> Tensor:
+        return self._backbone.get_output_embeddings()(states.to(self.pairs.dtype)).float().cpu()
+
+    def _step(self, window: int, inputs: Tensor) -> Tensor:
+        slots, lengths, tokens = inputs[:, :1], inputs[:, 1:2], inputs[:, 2:]
+        positions = lengths + torch.arange(tokens.shape[1], device=inputs.device)
+        visible = (torch.arange(window, device=inputs.device) <= positions[..., None])[:, None]
+        cache = self.pairs[..., :window, :], slots, positions
+        return self._backbone.base_model(
+            input_ids=tokens, attention_mask=visible, position_ids=positions, use_cache=False, cache=cache
+        )[0].float()
 
 
 def _attend(
-    module: Any,
-    query: Tensor,
-    key: Tensor,
-    value: Tensor,
-    mask: None,
-    extensions: Sequence[Extension],
-    **options: Any,
+    module: Any, query: Tensor, key: Tensor, value: Tensor, visible: Tensor, cache: tuple, **options: Any
 ) -> tuple[Tensor, None]:
-    """transformers' attention interface; the tensors are (1, heads, tokens, head size)."""
-    outputs, start = [], 0
-    for cache, tokens in extensions:
-        past, new = len(cache.tokens), len(tokens)
-        own = slice(start, start + new)
-        keys, values = cache.pairs[module.layer_idx, :, None, :, : past + new]
-        keys[:, :, past:], values[:, :, past:] = key[:, :, own], value[:, :, own]
-        visible = None if new == 1 else query.new_ones(new, past + new, dtype=torch.bool).tril(past)
-        outputs.append(
-            torch.nn.functional.scaled_dot_product_attention(
-                query[:, :, own], keys, values, visible, scale=options.get("scaling"), enable_gqa=True
-            )
-        )
-        start += new
-    return torch.cat(outputs, dim=2).transpose(1, 2), None
+    """transformers' attention interface; the tensors are (rows, heads, tokens, head size)."""
+    pairs, slots, positions = cache
+    keys, values = pairs[module.layer_idx]
+    keys[slots, :, positions], values[slots, :, positions] = key.transpose(1, 2), value.transpose(1, 2)
+    # The heads that share a key become extra query rows: the fused kernels that take a mask need equal heads.
+    groups = query.shape[1] // key.shape[1]
+    attended = torch.nn.functional.scaled_dot_product_attention(
+        query.unflatten(1, (-1, groups)).flatten(2, 3),
+        keys[slots[:, 0]],
+        values[slots[:, 0]],
+        visible.repeat(1, 1, groups, 1),
+        scale=options.get("scaling"),
+    )
+    return attended.reshape(query.shape).transpose(1, 2), None

@@ -16,6 +16,7 @@ import torch
 from torch import Tensor, nn
 
 from convline.errors import ModelError
+from convline.runtime.backbone import ENCODER, Backbone
 from convline.runtime.model_card import model_card
 from convline.runtime.pretrained import Pretrained
 
@@ -57,25 +58,20 @@ class Checkpoint:
             raise ModelError(f"the weights file {path} is damaged: it does not match its manifest")
         return cls(manifest, path, safetensors.torch.load(content))
 
+    def backbone(self, kind: str = ENCODER) -> Backbone:
+        return Backbone(self.manifest.base, kind, str(self.path))
+
     @torch.no_grad()
-    def apply(self, model: nn.Module) -> None:
-        """Merge the LoRA adapters into `model.backbone` and fill every other part of `model`."""
-        parameters = dict(model.named_parameters())
-        unfilled = {name for name in parameters if not name.startswith("backbone.")}
-        for name, tensor in self.tensors.items():
-            if ".lora_B." in name:
+    def fill(self, model: nn.Module) -> None:
+        """Load every part of `model` but its backbone."""
+        for name, parameter in model.named_parameters():
+            if name.startswith("backbone."):
                 continue
-            module, is_adapter, _ = name.partition(".lora_A.")
-            value = tensor.float()
-            if is_adapter:
-                value = self.tensors[name.replace("lora_A", "lora_B")].float() @ value
-            target = parameters.get(f"{module}.weight" if is_adapter else name)
-            if target is None or target.shape != value.shape:
+            if name not in self.tensors:
+                raise ModelError(f"{self.path} has no weights for {name}")
+            if self.tensors[name].shape != parameter.shape:
                 raise ModelError(f"{self.path} does not fit {self.manifest.base.name}: see {name}")
-            target.copy_(target + value if is_adapter else value)
-            unfilled.discard(name)
-        if unfilled:
-            raise ModelError(f"{self.path} has no weights for {min(unfilled)}")
+            parameter.copy_(self.tensors[name])
         model.eval().requires_grad_(False)
 
 
@@ -93,7 +89,8 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def write_checkpoint(folder: Path, manifest: Manifest, tensors: Mapping[str, Tensor]) -> None:
-    content = safetensors.torch.save({name: value.detach().half().cpu() for name, value in tensors.items()})
+    halved = {name: value.half() if value.is_floating_point() else value for name, value in tensors.items()}
+    content = safetensors.torch.save({name: value.detach().cpu() for name, value in halved.items()})
     manifest = replace(manifest, weights=_weights_name(content))
     fields = asdict(manifest)
     write_atomically(folder / manifest.weights, content)

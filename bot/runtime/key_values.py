@@ -1,74 +1,142 @@
-"""Key-value caches: one for each stream being decoded, and a pool of finished ones to start from."""
+"""The key-value cache: a static slot for each stream being decoded, and a pool of earlier conversations.
+
+A stream reuses only the part of a cache whose tokens are the same as its own prompt's, which it would have
+computed alike. So nothing passes from one conversation to another, and dropping a cache loses only time.
+"""
 
 import threading
-from collections.abc import Sequence
-from itertools import takewhile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import count, takewhile
+from typing import Protocol
 
 import torch
 from torch import Tensor
 
-_SPARE_TOKENS = 96
+BLOCK = 128  # a slot's capacity is a multiple of this
+POOL_BYTES = 256 * 2**20
+
+
+class Decoder(Protocol):
+    width: int
+    vocabulary: int
+    pairs: Tensor  # keys and values, (layers, 2, slots, heads, capacity, head size)
+
+    def use(self, pairs: Tensor) -> None: ...
+
+    def run(self, slots: range, lengths: Sequence[int], tokens: Tensor) -> Tensor:
+        """Put `tokens` (slots, new) after each slot's first `lengths`. Returns their last states."""
+
+    def logits(self, states: Tensor) -> Tensor:
+        """(rows, vocabulary), on the CPU."""
+
+
+@dataclass(eq=False)
+class Known:
+    """What a cache holds. The first `trunk` tokens are those that the conversation's next turn repeats."""
+
+    tokens: list[int] = field(default_factory=list)
+    trunk: int = 0
 
 
 class KeyValues:
-    """Everything the backbone has computed for `tokens`."""
-
-    def __init__(self, tokens: list[int], pairs: Tensor, states: Tensor) -> None:
-        self.tokens = tokens
-        self.pairs = pairs  # (layers, 2, heads, capacity, head size)
-        self.states = states  # (capacity, hidden), after the last layer
-
-    def rewind(self, tokens: Sequence[int]) -> Sequence[int]:
-        """Forget whatever is not a prefix of `tokens`, and return the rest of them, at least the last."""
-        del self.tokens[_common(self.tokens, tokens[:-1]) :]
-        return tokens[len(self.tokens) :]
-
-    def reserve(self, tokens: int) -> None:
-        """Make room for `tokens` more."""
-        if len(self.tokens) + tokens > len(self.states):
-            larger = self.prefix(len(self.tokens), tokens)
-            self.pairs, self.states = larger.pairs, larger.states
-
-    def prefix(self, length: int, room: int) -> "KeyValues":
-        """A copy of the first `length` tokens, with room for more."""
-        capacity = length + room + _SPARE_TOKENS
-        pairs = self.pairs.new_empty(*self.pairs.shape[:3], capacity, self.pairs.shape[4])
-        states = self.states.new_empty(capacity, self.states.shape[1])
-        pairs[..., :length, :] = self.pairs[..., :length, :]
-        states[:length] = self.states[:length]
-        return KeyValues(self.tokens[:length], pairs, states)
-
-
-class PrefixPool:
-    """Finished caches, up to `budget` bytes.
-
-    A stream takes only the part whose tokens are the same as its own prompt's, which it would have computed
-    alike. So nothing passes from one conversation to another, and dropping the pool loses only time.
-    """
-
-    def __init__(self, empty: KeyValues, budget: int = 256 * 2**20) -> None:
-        self._empty, self._budget = empty, budget
-        self._caches: list[KeyValues] = []  # oldest first
+    def __init__(self, decoder: Decoder, budget: int = POOL_BYTES) -> None:
+        self.decoder, self._budget = decoder, budget
+        self.slots: list[Known] = []
+        self.states = torch.empty(0, 0, decoder.width, device=decoder.pairs.device)  # after the last layer
+        self._busy: set[int] = set()
+        self._pool: dict[Known, tuple[Tensor, Tensor]] = {}  # oldest first
         self._lock = threading.Lock()
 
-    @torch.inference_mode()
-    def start(self, prompt: Sequence[int]) -> KeyValues:
-        """A new cache holding as much of `prompt` as is known, short of its last token."""
+    @contextmanager
+    def slot(self, prompt: Sequence[int], trunk: int) -> Iterator[int]:
+        """The lowest free slot, holding as much of `prompt` as is known."""
         with self._lock:
-            matches = [(_common(cache.tokens, prompt[:-1]), cache) for cache in [self._empty, *self._caches]]
-            length, best = max(matches, key=lambda match: match[0])
-            if best is not self._empty and length > len(best.tokens) / 2:
-                self._caches.remove(best)  # an earlier turn of this conversation, which the new one outdates
-        return best.prefix(length, len(prompt) - length)
+            slot = next(index for index in count() if index not in self._busy)
+            self._reserve(slot + 1, len(prompt))
+            self._fill(slot, prompt, trunk)
+            self._busy.add(slot)
+        try:
+            yield slot
+        finally:
+            with self._lock:
+                self._busy.remove(slot)
 
-    def keep(self, cache: KeyValues) -> None:
+    def rewind(self, slot: int, tokens: Sequence[int]) -> Sequence[int]:
+        """Forget whatever is not a prefix of `tokens`, and return the rest of them, at least the last."""
+        known = self.slots[slot].tokens
+        del known[common_length(known, tokens[:-1]) :]
+        return tokens[len(known) :]
+
+    def extend(self, additions: dict[int, Sequence[int]]) -> None:
+        """Append tokens to slots. All but the last of each go alone; the last ones go in one batch."""
         with self._lock:
-            self._caches.append(cache)
-            while sum(item.pairs.nbytes + item.states.nbytes for item in self._caches) > self._budget:
-                del self._caches[0]
+            if len(additions) == 1:
+                self._run(additions)
+                return
+            for slot, tokens in additions.items():
+                if len(tokens) > 1:
+                    self._run({slot: tokens[:-1]})
+            self._run({slot: tokens[-1:] for slot, tokens in additions.items()})
+
+    def _run(self, additions: dict[int, Sequence[int]]) -> None:
+        """A batch is a run of slots. One in between gets a filler token, past the end of what it holds."""
+        slots = range(min(additions), max(additions) + 1)
+        tokens = torch.tensor([additions.get(slot, [0]) for slot in slots])
+        lengths = [len(self.slots[slot].tokens) for slot in slots]
+        self._reserve(0, max(lengths) + tokens.shape[1])
+        for slot, length, states in zip(
+            slots, lengths, self.decoder.run(slots, lengths, tokens), strict=True
+        ):
+            if slot in additions:
+                self.states[slot, length : length + len(states)] = states
+                self.slots[slot].tokens += additions[slot]
+
+    def _fill(self, slot: int, prompt: Sequence[int], trunk: int) -> None:
+        """A conversation's cache stays in its slot, and is copied out only when another needs the room."""
+        own = self.slots[slot]
+        idle = {known: index for index, known in enumerate(self.slots) if index not in self._busy}
+        shared = {known: common_length(known.tokens, prompt) for known in (own, *idle, *self._pool)}
+        best = max(shared, key=shared.__getitem__)
+        length, outdated = shared[best], shared[best] >= best.trunk
+        if shared[own] < own.trunk:
+            pairs, states = self._contents(slot, len(own.tokens))
+            self._pool[own] = pairs.clone(), states.clone()
+        if best is not own:
+            source = self._contents(idle[best], length) if best in idle else self._pool[best]
+            for target, part in zip(self._contents(slot, length), source, strict=True):
+                target.copy_(part[..., :length, :])
+            if outdated:
+                self._pool.pop(best, None)
+                best.trunk = 0
+        self.slots[slot] = Known(list(prompt[:length]), trunk)
+        while sum(part.nbytes for parts in self._pool.values() for part in parts) > self._budget:
+            del self._pool[next(iter(self._pool))]
+
+    def _contents(self, slot: int, length: int) -> tuple[Tensor, Tensor]:
+        return self.decoder.pairs[:, :, slot, :, :length], self.states[slot, :length]
+
+    def _reserve(self, slots: int, tokens: int) -> None:
+        """Grow to at least this size, by enough that it is seldom needed."""
+        old, states = self.decoder.pairs, self.states
+        had_slots, had_tokens, width = states.shape
+        if slots <= had_slots and tokens <= had_tokens:
+            return
+        slots = had_slots if slots <= had_slots else max(slots, 2 * had_slots)
+        tokens = had_tokens if tokens <= had_tokens else (tokens // BLOCK + 2) * BLOCK
+        # Zeros, since a masked-out NaN would still spoil a weighted sum.
+        pairs = old.new_zeros(*old.shape[:2], slots, old.shape[3], tokens, old.shape[5])
+        pairs[:, :, :had_slots, :, :had_tokens] = old
+        grown = states.new_zeros(slots, tokens, width)
+        grown[:had_slots, :had_tokens] = states
+        self.decoder.use(pairs)
+        self.states = grown
+        self.slots += [Known() for _ in range(slots - had_slots)]
 
 
-def _common(left: Sequence[int], right: Sequence[int]) -> int:
-    if left == right:
-        return len(left)
+def common_length(left: Sequence[int], right: Sequence[int]) -> int:
+    shorter = min(len(left), len(right))
+    if left[:shorter] == right[:shorter]:
+        return shorter
     return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(left, right, strict=False)))

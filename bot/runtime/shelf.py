@@ -6,13 +6,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-import torch
-
 from convline.runtime.checkpoint import SHIPPED, read_manifest
+from convline.runtime.target import Target
 
 T = TypeVar("T")
 
-_loaded: dict[tuple[Path, torch.device], tuple[str, Any]] = {}
+_loaded: dict[tuple[Path, Target], tuple[str, Any]] = {}
 _lock = threading.RLock()
 
 
@@ -27,18 +26,18 @@ def loaded_once(load: Callable[..., T]) -> Callable[..., T]:
     return locked
 
 
-def shared_model(kind: type[T], folder: Path | str, device: torch.device) -> T:
-    """`kind.load(folder, device)`, once for each version of the weights. A string names a shipped model."""
+def shared_model(kind: type[T], folder: Path | str, target: Target) -> T:
+    """`kind.load(folder, target)`, once for each version of the weights. A string names a shipped model."""
     path = SHIPPED / folder if isinstance(folder, str) else folder.absolute()
     version = read_manifest(path).weights
 
     def current() -> T | None:
-        weights, model = _loaded.get((path, device), (None, None))
+        weights, model = _loaded.get((path, target), (None, None))
         return model if weights == version and isinstance(model, kind) else None
 
     if model := current():  # without waiting for another model that is loading
         return model
     with _lock:
         if not current():
-            _loaded[path, device] = version, kind.load(path, device)  # type: ignore[attr-defined]
-        return _loaded[path, device][1]
+            _loaded[path, target] = version, kind.load(path, target)  # type: ignore[attr-defined]
+        return _loaded[path, target][1]

@@ -37,11 +37,12 @@ def trainable(model: nn.Module) -> dict[str, nn.Parameter]:
 
 
 def continue_from(checkpoint: Checkpoint, model: nn.Module) -> list[dict[str, Any]]:
-    """Load an earlier run's weights, but for a head of another size. Returns that run's data, for credit."""
-    parameters = trainable(model)
-    fitting = {
-        name: value for name, value in checkpoint.tensors.items() if value.shape == parameters[name].shape
-    }
+    """Load an earlier run's weights, but for a head of another size or a layer that is cut.
+
+    Returns that run's data, for credit.
+    """
+    shapes = {name: value.shape for name, value in trainable(model).items()}
+    fitting = {name: value for name, value in checkpoint.tensors.items() if value.shape == shapes.get(name)}
     model.load_state_dict(fitting, strict=False)
     earlier = checkpoint.manifest
     return [

@@ -37,7 +37,7 @@ def parse_dialogue(record: Record) -> list[Dialogue]:
     persona = text_field(record, "persona") if record.get("persona") else DEFAULT_PERSONA
     parsed = [_turn(turn) for turn in turns]
     exchanges = [(message.text, turn) for message, turn in zip(parsed[::2], parsed[1::2], strict=False)]
-    size = (MAX_TURNS + 1) // 2
+    size = MAX_TURNS // 2
     parts = [tuple(exchanges[start : start + size]) for start in range(0, len(exchanges), size)]
     return [Dialogue(persona, part) for part in parts if not all(turn.scripted for _, turn in part)]
 

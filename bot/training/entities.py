@@ -4,6 +4,7 @@ import random
 from functools import cached_property
 from typing import Any
 
+import regex
 import torch
 from torch import Tensor
 
@@ -13,13 +14,17 @@ from convline.errors import InputError
 from convline.evaluation.analysis import EntityRow, entity_rows, entity_scores
 from convline.evaluation.cased_tagger import stock_tagger
 from convline.runtime.checkpoint import Manifest
+from convline.runtime.pieces import WordPieces
 from convline.runtime.pretrained import Pretrained
 from convline.training.adapters import add_adapters
 from convline.training.data import Files, shuffled_batches
 from convline.training.trainer import Evaluation, Schedule
 from convline.words import Word, lower_case
 
-_LOWER_CASED = 0.65
+_LOWER_CASED = 0.7
+# The cased model finds little in a turn without these, whether it has no names or its writer no shift key.
+_INNER_CAPITAL = regex.compile(r"(?<=[\w,] )\p{Lu}\p{L}")
+_WITHOUT_CAPITALS = 0.2  # the share of such turns that an epoch keeps
 _DEV_ROWS = 600
 
 Example = tuple[EntityRow, Window]
@@ -39,11 +44,14 @@ class EntitiesRecipe:
                 if tag in self.tags:
                     self.model.head.weight[self.tags.index(tag)] = stock.model.head.weight[index]
                     self.model.head.bias[self.tags.index(tag)] = stock.model.head.bias[index]
-        self.tagger = EntityTagger(self.model, stock.pieces, self.tags)
+        self.tagger = EntityTagger(self.model, WordPieces(base.tokenizer(), recase=True), self.tags)
 
     def epoch(self, rng: random.Random) -> list[list[Example]]:
         examples = []
-        for row in self.rows:
+        for index, row in enumerate(self.rows):
+            informative = row.entities is not None or _INNER_CAPITAL.search(row.utterance)
+            if index and not informative and rng.random() >= _WITHOUT_CAPITALS:
+                continue
             text = lower_case(row.utterance) if rng.random() < _LOWER_CASED else row.utterance
             examples += [(row, window) for window in windows(text, self.tagger.pieces)][:1]
         if not examples:

@@ -9,10 +9,10 @@ import transformers
 
 from convline.analysis.keywords import extract_convlines
 from convline.errors import InputError
+from convline.generation.guesses import count_habits
 from convline.generation.prompt import Brief, ChatFormat
 from convline.progress import tracked
 from convline.runtime.checkpoint import Manifest
-from convline.runtime.devices import has_fast_bfloat16
 from convline.runtime.pretrained import Pretrained
 from convline.settings import Settings
 from convline.training.adapters import add_adapters
@@ -57,7 +57,14 @@ class GeneratorRecipe:
         losses = torch.cat([self.model.token_losses([self.tree(dialogue)])[0] for dialogue in self.dev])
         scores = {"perplexity": losses.mean().exp().item()}
         manifest = Manifest("generator", self.base, {"difference": self.difference}, scores=scores)
-        return Evaluation(-scores["perplexity"], manifest)
+        return Evaluation(-scores["perplexity"], manifest, {"habits": self.habits()})
+
+    def habits(self) -> torch.Tensor:
+        turns = [turn for dialogue in self.train for _, turn in dialogue.exchanges if not turn.scripted]
+        plans = (self.format.plan(turn.convlines or ()) for turn in turns)
+        return count_habits(
+            [*plan, *self.format.reply(turn.text)] for plan, turn in zip(plans, turns, strict=True)
+        )
 
     def tree(self, dialogue: Dialogue, rng: random.Random | None = None, auxiliary: bool = False) -> Tree:
         """The history is the trunk and each reply a branch. `rng` varies the plans and notes."""
@@ -110,12 +117,10 @@ def _plan(reply: BotTurn, rng: random.Random | None) -> tuple[tuple[str, ...], b
 def _briefs(dialogues: list[Dialogue]) -> dict[Dialogue, list[Brief]]:
     """Each user turn as the shipped models understand it, mistakes included, from its history alone."""
     understander = Understander(Settings())
-    device = understander.device
     briefs: dict[Dialogue, list[Brief]] = {}
-    with torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device)):
-        for start in tracked(range(0, len(dialogues), 64), "Analysing turns"):
-            group = dialogues[start : start + 64]
-            turns = [(d.texts[i], d.texts[:i]) for d in group for i in range(0, len(d.texts), 2)]
-            understood = iter(understander.understand(turns))
-            briefs |= {d: [next(understood).brief(turn.notes) for _, turn in d.exchanges] for d in group}
+    for start in tracked(range(0, len(dialogues), 256), "Analysing turns"):
+        group = dialogues[start : start + 256]
+        turns = [(d.texts[i], d.texts[:i]) for d in group for i in range(0, len(d.texts), 2)]
+        understood = iter(understander.understand(turns))
+        briefs |= {d: [next(understood).brief(turn.notes) for _, turn in d.exchanges] for d in group}
     return briefs

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from convline.analysis.sentences import SENTENCE_MODELS
+from convline.evaluation.cased_tagger import CASED
 from convline.runtime.pretrained import Pretrained
 from convline.training.entities import EntitiesRecipe
 from convline.training.generator import GeneratorRecipe
@@ -13,17 +14,17 @@ from convline.training.trainer import Recipe, Schedule
 PRESETS: dict[tuple[str, str], tuple[Callable[..., Recipe], Pretrained, Schedule]] = {
     ("rewriter", "en"): (
         RewriterRecipe,
-        Pretrained("distilbert/distilbert-base-uncased", "12040accade4e8a0f71eabdb258fecc2e7e948be"),
+        Pretrained("deepset/tinyroberta-squad2", "12b287c9df677e28b07f0a023850dba68c997dbf"),
         Schedule(epochs=6, learning_rate=2e-4, batch_tokens=1536, rank=32),
     ),
     ("rewriter", "zh"): (
         RewriterRecipe,
-        Pretrained("google-bert/bert-base-chinese", "8f23c25b06e129b6c986331a13d8d025a92cf0ea", layers=8),
+        Pretrained("google-bert/bert-base-chinese", "8f23c25b06e129b6c986331a13d8d025a92cf0ea"),
         Schedule(epochs=6, learning_rate=2e-4, batch_tokens=1024, rank=32),
     ),
     ("entities", "en"): (
         EntitiesRecipe,
-        Pretrained("dslim/bert-base-NER-uncased", "301540b48433e31000058882c971ddd7bc726547"),
+        CASED,
         Schedule(epochs=3, learning_rate=2e-4, batch_tokens=768, rank=16),
     ),
     ("generator", "en"): (

@@ -24,7 +24,7 @@ from convline.training.data import Files, shuffled_batches
 from convline.training.trainer import Evaluation, Schedule
 
 _GLUE_WORDS = 24
-_ALREADY_COMPLETE, _NEW_SUBJECT, _UNPUNCTUATED = 0.08, 0.08, 0.25  # shares of the rows, each epoch
+_ALREADY_COMPLETE, _NEW_SUBJECT, _HURRIED = 0.08, 0.08, 0.25  # shares of the rows, each epoch
 _REWRITTEN_HISTORY = 0.5  # a Rasa bot's history holds its earlier rewrites; the API's may not
 _NEEDLESS_LIMIT = 0.04  # the threshold lets at most this share of the dev set's complete turns change
 _LOWEST_THRESHOLD = 0.3
@@ -76,7 +76,7 @@ class RewriterRecipe:
         examples = []
         for row, example in self.rows:
             variant = self._with_earlier_rewrites(row) if rng.random() < _REWRITTEN_HISTORY else row
-            variant = _unpunctuated(variant) if rng.random() < _UNPUNCTUATED else variant
+            variant = _hurried(variant) if rng.random() < _HURRIED else variant
             examples.append((variant != row and self.example(variant)) or example)
             for share, source in ((_ALREADY_COMPLETE, row), (_NEW_SUBJECT, rng.choice(self.rows)[0])):
                 if not source.complete and rng.random() < share:
@@ -120,8 +120,12 @@ class RewriterRecipe:
         return [word for word, count in counts.most_common(_GLUE_WORDS) if count >= 3]
 
 
-def _unpunctuated(row: RewriteRow) -> RewriteRow:
-    """As typed in a hurry. Case needs no variant: the model reads lower case."""
+def _hurried(row: RewriteRow) -> RewriteRow:
+    """The user's turns without capitals or punctuation."""
+
+    def plain(text: str) -> str:
+        return _MARKS.sub("", text).lower()
+
     users = range(len(row.history) - 2, -1, -2)
-    history = tuple(_MARKS.sub("", text) if i in users else text for i, text in enumerate(row.history))
-    return RewriteRow(_MARKS.sub("", row.utterance), history, _MARKS.sub("", row.rewrite))
+    history = tuple(plain(text) if i in users else text for i, text in enumerate(row.history))
+    return RewriteRow(plain(row.utterance), history, plain(row.rewrite))

@@ -41,6 +41,7 @@ class Schedule:
 class Evaluation(NamedTuple):
     merit: float  # the checkpoint with the highest is kept
     manifest: Manifest
+    tables: dict[str, torch.Tensor] | None = None  # stored beside the trained weights
 
 
 class Recipe(Protocol):
@@ -86,13 +87,13 @@ def train(
     def evaluate() -> None:
         recipe.model.eval()
         with torch.no_grad(), precision():
-            merit, manifest = recipe.evaluate()
+            merit, manifest, tables = recipe.evaluate()
         scores = ", ".join(f"{name} {value:.4g}" for name, value in manifest.scores.items())
         console.print(f"step {position.step}, {position.seconds / 60:.1f} min, loss {loss:.3f}: {scores}")
         if position.best is None or merit > position.best:
             position.best = merit
             manifest = replace(manifest, data=data, recipe=asdict(schedule), steps=position.step)
-            write_checkpoint(out, manifest, trainable(recipe.model))
+            write_checkpoint(out, manifest, {**trainable(recipe.model), **(tables or {})})
 
     saved, loss = time.monotonic(), 0.0
     with progress_bar() as bar:

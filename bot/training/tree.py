@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from convline.generation.model import ChatNetwork
+from convline.generation.model import ChatHead
 from convline.runtime.batching import padded
 
 ROOT = -1
@@ -43,7 +44,11 @@ class Tree:
         return visible
 
 
-class TreeLearner(ChatNetwork):
+class TreeLearner(ChatHead):
+    def __init__(self, backbone: Any, difference: str) -> None:
+        super().__init__(backbone.config.hidden_size, difference)
+        self.backbone = backbone
+
     def token_losses(self, trees: Sequence[Tree]) -> tuple[Tensor, Tensor]:
         """Each target's negative log-likelihood (DiSCoL's equations 1 and 2), and the auxiliary loss."""
         device, dtype = self.backbone.device, self.backbone.dtype
@@ -51,7 +56,9 @@ class TreeLearner(ChatNetwork):
         visible = torch.stack([tree.visibility(tokens.shape[1]) for tree in trees])[:, None].to(device)
         mask = torch.zeros_like(visible, dtype=dtype).masked_fill(~visible, torch.finfo(dtype).min)
         positions = padded([tree.positions for tree in trees]).to(device)
-        states = self.states(tokens, attention_mask=mask, position_ids=positions, use_cache=False)
+        states = self.backbone.base_model(
+            tokens, attention_mask=mask, position_ids=positions, use_cache=False
+        )[0]
         before, shifts, labels = [], [], []
         auxiliary = torch.zeros((), device=device)
         for tree, row in zip(trees, states, strict=True):
@@ -62,7 +69,7 @@ class TreeLearner(ChatNetwork):
                 places = torch.tensor(tree.true_places, device=device)
                 vectors = row[tree.turn_ends].float(), row[tree.shuffled_ends].float()
                 auxiliary = auxiliary + self.difference.auxiliary_loss(*vectors, places) / len(trees)
-        logits = self.logits(torch.cat(before), torch.cat(shifts))
+        logits = self.backbone.get_output_embeddings()(torch.cat(before) + torch.cat(shifts)).float()
         targets = torch.tensor(labels, device=device)
         return nn.functional.cross_entropy(logits, targets, reduction="none"), auxiliary
 

@@ -1,18 +1,22 @@
-"""Caching and batching, on a small random model in float32."""
+"""Caching, batching and guessing, on a small random model in float32."""
 
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 import torch
-import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 
 from convline.deadline import Deadline
 from convline.generation.decoding import Sampling
 from convline.generation.generator import Generator, Prompt
-from convline.generation.model import ChatNetwork
-from convline.generation.prompt import Brief, ChatFormat, parse_plan
+from convline.generation.guesses import Guesser, count_habits
+from convline.generation.model import ChatHead
+from convline.generation.prompt import MAX_TURNS, Brief, ChatFormat, parse_plan, window
+from convline.runtime.backbone import CAUSAL, Backbone
+from convline.runtime.causal import TorchDecoder
+from convline.runtime.target import Target
 from convline.words import says
 
 CONVERSATIONS = [
@@ -28,13 +32,19 @@ def chat(tiny_llama):
     return ChatFormat(tiny_llama.tokenizer())
 
 
+@pytest.fixture(scope="module")
+def head():
+    torch.manual_seed(0)
+    head = ChatHead(32, "concat-abs")
+    torch.nn.init.normal_(head.difference.gate)
+    return head.eval().requires_grad_(False)
+
+
 @pytest.fixture
-def network(tiny_llama):
-    def build():
-        torch.manual_seed(0)
-        model = ChatNetwork(tiny_llama.model(transformers.AutoModelForCausalLM), "concat-abs")
-        torch.nn.init.normal_(model.difference.gate)
-        return model.eval().requires_grad_(False)
+def generator(tiny_llama, head, chat):
+    def build(guesser=None):
+        decoder = Target(torch.device("cpu"), exact=True).decoder(Backbone(tiny_llama, CAUSAL))
+        return Generator(decoder, head, chat, guesser or SimpleNamespace(guess=lambda tokens: []))
 
     return build
 
@@ -45,26 +55,45 @@ def write(generator, turns, plan=()):
     )
 
 
-def test_cached_logits_are_the_plain_models(network, chat):
-    prompt, plain = Prompt("Be kind.", CONVERSATIONS[1], Brief("Music", ("Miles Davis",))), network()
-    with Generator(network(), chat)._stream(prompt) as (predict, tokens):
-        for wanted in (tokens, [*tokens, 5], [*tokens, 5, 6, 7], [*tokens, 8]):
-            states = plain.states(torch.tensor([wanted]))[0]
-            shift = plain.shifts(states[chat.trunk(prompt.persona, prompt.turns).turn_ends])[-1]
-            assert torch.allclose(predict(wanted), plain.logits(states[-1], shift), atol=1e-3)
+def test_cached_logits_are_the_plain_models(generator, tiny_llama, head, chat):
+    prompt = Prompt("Be kind.", CONVERSATIONS[1], Brief("Music", ("Miles Davis",)))
+    plain, ends = Backbone(tiny_llama, CAUSAL).module(), chat.trunk(prompt.persona, prompt.turns).turn_ends
+    with generator(SimpleNamespace(guess=lambda tokens: [5, 9]))._stream(prompt) as (predict, tokens):
+        for wanted in (tokens, [*tokens, 5], [*tokens, 5, 6, 7], [*tokens, 8], [*tokens, *range(300)]):
+            states = plain.model(torch.tensor([wanted])).last_hidden_state[0]
+            expected = plain.lm_head(states[-1] + head.shifts(states[ends])[-1])
+            assert torch.allclose(predict(wanted), expected, atol=1e-3)
 
 
-def test_other_conversations_change_nothing_whether_cached_or_batched(network, chat):
-    alone = [write(Generator(network(), chat), turns) for turns in CONVERSATIONS]
-    shared = Generator(network(), chat)
+def test_other_conversations_change_nothing_whether_cached_or_batched(generator):
+    alone = [write(generator(), turns) for turns in CONVERSATIONS]
+    shared = generator(Guesser(count_habits([])))
     assert [write(shared, turns) for turns in CONVERSATIONS] == alone
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda turns: write(shared, turns), CONVERSATIONS * 2)) == alone * 2
 
 
-def test_even_a_random_model_is_made_to_say_a_typed_plan(network, chat):
+def test_right_guesses_save_steps_and_change_nothing(generator, chat, monkeypatch):
+    steps, run = [], TorchDecoder.run
+    monkeypatch.setattr(TorchDecoder, "run", lambda *arguments: steps.append(1) or run(*arguments))
+    plain = generator()
+    draft, plain_steps = write(plain, ("hello",)), len(steps)
+    guessing = generator(Guesser(count_habits([plain._streams._cache.slots[0].tokens] * 9)))
+    assert write(guessing, ("hello",)) == draft
+    assert len(steps) - plain_steps < plain_steps / 3
+
+
+def test_a_long_conversations_window_mostly_stays_put_and_ignores_what_is_out_of_reach():
+    turns = [f"turn {index}" for index in range(401)]
+    windows = [window(turns[:end]) for end in range(MAX_TURNS, len(turns), 2)]
+    assert all(7 <= len(own) <= MAX_TURNS and len(own) % 2 for own in windows)
+    assert len({own[0] for own in windows}) < 0.4 * len(windows)
+    assert window(turns) == window(turns[-MAX_TURNS:])
+
+
+def test_even_a_random_model_is_made_to_say_a_typed_plan(generator):
     plan = ("Miles Davis", "volcanoes")
-    draft = write(Generator(network(), chat), ("hello",), plan)
+    draft = write(generator(), ("hello",), plan)
     assert draft.convlines == plan
     assert all(phrase.lower() in draft.text.lower() for phrase in plan)
     assert says("I like Miles Davis's jazz.", "miles davis") and not says("jazzy", "jazz")

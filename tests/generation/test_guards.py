@@ -4,6 +4,7 @@ import torch
 from convline.generation.generator import Draft, Prompt
 from convline.generation.guards import Guards, check_wording, whole_sentences
 from convline.generation.prompt import Brief
+from convline.runtime.target import Target
 
 TURNS = ("hi", "Hello! What are you reading at the moment?", "my boss yelled at me today")
 PROMPT = Prompt("Be kind.", TURNS, Brief("General"), banned=("Amazon",))
@@ -11,7 +12,7 @@ PROMPT = Prompt("Be kind.", TURNS, Brief("General"), banned=("Amazon",))
 
 @pytest.fixture(scope="module")
 def guards():
-    return Guards(torch.device("cpu"))
+    return Guards(Target(torch.device("cpu")))
 
 
 @pytest.mark.parametrize(

@@ -22,8 +22,9 @@ def trained(tiny_bert, tmp_path):
 
 
 def test_merged_adapters_give_pefts_result(trained, tiny_bert, tmp_path):
-    loaded = TopicNetwork(tiny_bert.model(), topics=3)
-    Checkpoint.read(tmp_path, "topics").apply(loaded)
+    checkpoint = Checkpoint.read(tmp_path, "topics")
+    loaded = TopicNetwork(checkpoint.backbone().module(), topics=3)
+    checkpoint.fill(loaded)
     inputs = [[101, 2023, 102]], torch.tensor([1])
     assert loaded(*inputs).item() == pytest.approx(trained(*inputs).item(), abs=5e-3)
 
@@ -42,10 +43,10 @@ def test_a_checkpoint_that_does_not_fit_is_refused(trained, tiny_bert, tmp_path)
     with pytest.raises(ModelError, match="holds a topics model"):
         Checkpoint.read(tmp_path, "rewriter")
     with pytest.raises(ModelError, match="does not fit"):
-        Checkpoint.read(tmp_path, "topics").apply(TopicNetwork(tiny_bert.model(), topics=4))
+        Checkpoint.read(tmp_path, "topics").fill(TopicNetwork(tiny_bert.model(), topics=4))
     write_checkpoint(tmp_path, Manifest("topics", tiny_bert, {}), {"head.bias": torch.zeros(3)})
     with pytest.raises(ModelError, match=r"no weights for head\.weight"):
-        Checkpoint.read(tmp_path, "topics").apply(TopicNetwork(tiny_bert.model(), topics=3))
+        Checkpoint.read(tmp_path, "topics").fill(TopicNetwork(tiny_bert.model(), topics=3))
     write_checkpoint(tmp_path, Manifest("topics", tiny_bert, {}, format=99), {})
     with pytest.raises(ModelError, match="upgrade Convline"):
         Checkpoint.read(tmp_path, "topics")
@@ -70,7 +71,7 @@ def test_shipped_checkpoints_are_whole_small_and_free_for_commercial_use():
     for folder in SHIPPED.iterdir():
         fields = json.loads((folder / "manifest.json").read_text())
         checkpoint = Checkpoint.read(folder, fields["kind"])
-        assert {tensor.dtype for tensor in checkpoint.tensors.values()} == {torch.float16}
+        assert {tensor.dtype for tensor in checkpoint.tensors.values()} <= {torch.float16, torch.int32}
         assert (folder / "README.md").read_text() == model_card(fields)
         assert fields["base"]["revision"]
         assert not [

@@ -60,8 +60,8 @@ def test_discol_equations_1_and_2_hold_for_the_prompt_that_serving_builds(recipe
     prompt = [*trunk.tokens, *chat.brief(recipe.briefs[dialogue][1])]
 
     def losses(tokens, count):
-        states = model.states(torch.tensor([tokens]))[0]
-        chances = model.logits(states, model.shifts(states[trunk.turn_ends])[-1]).softmax(-1)
+        states = model.backbone.model(torch.tensor([tokens])).last_hidden_state[0]
+        chances = model.backbone.lm_head(states + model.shifts(states[trunk.turn_ends])[-1]).softmax(-1)
         return [-chances[i - 1, tokens[i]].log().item() for i in range(len(tokens) - count, len(tokens))]
 
     natural, other = [*chat.plan(["jazz"]), *chat.reply("Well try jazz.")], chat.reply("Hear bees.")

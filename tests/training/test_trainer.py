@@ -73,7 +73,9 @@ def test_the_papers_one_edit_rewriter(jsonl, tiny_bert, tmp_path):
     ]
     flags = ["--max-edits", "1", "--epochs", "40", "--evaluations", "1"]
     assert train("rewriter", jsonl(rows), tmp_path / "out", tiny_bert, *flags) == 0
-    result = Engine(rewriter=tmp_path / "out").rewrite("who wrote it", ["i want emma", "ok"])
+    result = Engine(rewriter=tmp_path / "out", precision="float32").rewrite(
+        "who wrote it", ["i want emma", "ok"]
+    )
     assert result.rewrite == "who wrote emma"
 
 
@@ -81,7 +83,7 @@ def test_an_owners_own_entity_label(jsonl, tiny_bert, tmp_path):
     rows = [{"utterance": "i want Dune now", "entities": [{"start": 7, "end": 11, "label": "BOOK"}]}] * 4
     flags = ["--epochs", "30", "--learning-rate", "0.01", "--evaluations", "1"]
     assert train("entities", jsonl(rows), tmp_path / "out", tiny_bert, *flags) == 0
-    [entity] = Engine(entities=tmp_path / "out").analyze("i want dune now").entities
+    [entity] = Engine(entities=tmp_path / "out", precision="float32").analyze("i want dune now").entities
     assert (entity.text, entity.label) == ("dune", "BOOK")
 
 

@@ -1,0 +1,79 @@
+"""Exported graphs on disk: made once for each version of the weights, and opened from then on."""
+
+import hashlib
+import json
+import shutil
+import subprocess
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import mkdtemp
+
+import onnxruntime
+import safetensors.torch
+import torch
+from filelock import FileLock
+from huggingface_hub import cached_assets_path
+from torch import Tensor
+
+from convline.errors import ModelError
+from convline.progress import waiting
+from convline.runtime.backbone import Backbone
+
+_LAYOUT = 1  # raise it when a change to the export makes older graphs wrong
+
+
+class Graphs:
+    """A backbone's folder in the cache. It appears whole or not at all, whoever is killed or racing."""
+
+    def __init__(self, backbone: Backbone) -> None:
+        self.folder = cached_assets_path("convline", "graphs") / _key(backbone)
+        if not self.folder.is_dir():
+            with waiting(f"Preparing {backbone.base.name} for this CPU (once)"):
+                self._export(backbone)
+        # The file is mapped, so only the rows that are looked up take memory.
+        self._table = safetensors.torch.load_file(self.folder / "embeddings.safetensors")["table"]
+        self.width: int = self._table.shape[1]
+
+    def embed(self, tokens: Tensor) -> Tensor:
+        return self._table[tokens].float()
+
+    def open(self, name: str) -> onnxruntime.InferenceSession:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = torch.get_num_threads()
+        # Each graph has its own threads. Left spinning, they would slow whichever graph runs next.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.enable_mem_pattern = False  # a plan is kept for each input shape, without limit
+        options.log_severity_level = 3
+        return onnxruntime.InferenceSession(self.folder / name, options, ["CPUExecutionProvider"])
+
+    def _export(self, backbone: Backbone) -> None:
+        partial = self.folder.with_suffix(".partial")
+        with FileLock(self.folder.with_suffix(".lock")):
+            if self.folder.is_dir():
+                return
+            for left_over in self.folder.parent.glob(f"{partial.name}*"):
+                shutil.rmtree(left_over, ignore_errors=True)
+            # The name is new each time, as the export of a killed process may still be writing.
+            scratch = Path(mkdtemp(prefix=partial.name, dir=self.folder.parent))
+            job = ["convline.runtime.graphs.export", json.dumps(asdict(backbone)), str(scratch / "graphs")]
+            done = subprocess.run([sys.executable, "-m", *job], stdin=subprocess.DEVNULL, capture_output=True)
+            if done.returncode == 0:
+                (scratch / "graphs").rename(self.folder)
+            shutil.rmtree(scratch)
+        if done.returncode:
+            cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise ModelError(
+                f"cannot export {backbone.base.name} (exit status {done.returncode}): {cause}. "
+                "With the setting precision: float32, no export is needed."
+            )
+
+
+def _key(backbone: Backbone) -> str:
+    """A checkpoint's weights file is named after its digest; a base model is known by its files."""
+    base = backbone.base
+    files = sorted(path for path in base.folder().iterdir() if path.suffix in (".safetensors", ".bin"))
+    stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+    adapters = backbone.adapters and Path(backbone.adapters).name
+    identity = json.dumps([_LAYOUT, asdict(base), stamps, backbone.kind, adapters])
+    return f"{Path(base.name).name.replace('.', '-')}-{hashlib.sha256(identity.encode()).hexdigest()[:16]}"

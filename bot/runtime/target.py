@@ -1,0 +1,41 @@
+"""Where and in what precision models run, and so which form of a backbone is loaded."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from convline.runtime.backbone import Backbone
+from convline.runtime.devices import cast_for_decoding, pick_device
+from convline.runtime.graphs.decoder import GraphDecoder
+from convline.runtime.graphs.encoder import GraphEncoder
+from convline.runtime.graphs.store import Graphs
+from convline.runtime.key_values import Decoder
+from convline.settings import Settings
+
+
+@dataclass(frozen=True)
+class Target:
+    device: torch.device
+    exact: bool = False  # float32 in torch, as trained
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Target":
+        return cls(pick_device(settings.device), settings.precision == "float32")
+
+    def encoder(self, backbone: Backbone) -> Any:
+        return GraphEncoder(Graphs(backbone)) if self._quantised else backbone.module().to(self.device)
+
+    def decoder(self, backbone: Backbone) -> Decoder:
+        if self._quantised:
+            return GraphDecoder(Graphs(backbone))
+        from convline.runtime.causal import TorchDecoder  # transformers' model code is slow to import
+
+        model = backbone.module()
+        if not self.exact:
+            cast_for_decoding(model, self.device)
+        return TorchDecoder(model.to(self.device))
+
+    @property
+    def _quantised(self) -> bool:
+        return self.device.type == "cpu" and not self.exact
