@@ -11,7 +11,7 @@ UV := $(or $(shell uv --version >/dev/null 2>&1 && command -v uv),.tools/bin/uv)
 MODEL := models/bookshop.tar.gz
 BOT := config.yml domain.yml data/rules.yml $(wildcard data/nlu/*.yml)
 
-.PHONY: chat web telegram slack setup test drill lint
+.PHONY: chat web telegram slack setup test drill benchmark lint
 
 chat: setup
 	$(BIN)/rasa shell --model $(MODEL) --interface 127.0.0.1 --quiet
@@ -29,6 +29,11 @@ test: setup
 # Needs Debian's redis-server, postgresql and nginx; see docs/deployment.md.
 drill: setup
 	PYTHONPATH=tests $(BIN)/python -m drill $(ARGS)
+
+# llama.cpp is compiled for this CPU, which needs a C++ compiler and some minutes.
+benchmark: setup
+	$(UV) sync --frozen --extra rasa --group peers
+	PYTHONPATH=benchmarks $(BIN)/python -m speed $(ARGS)
 
 # mypy cannot follow the package's folder mapping, so it reads a copy that is laid out as installed.
 lint: .venv/.synced

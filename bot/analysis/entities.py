@@ -1,7 +1,7 @@
 """The English entity tagger (DiSCoL, section 2.1).
 
-Its encoder reads lower case, so "tom brady" is found. Capitals, where the user typed them, come in as an
-extra embedding.
+A cased tagger, adapted so that "tom brady" is found too. Words may be read with capitals that they lack
+(`WordPieces`), so the capitals that the user did type come in as an extra embedding.
 """
 
 from collections.abc import Iterator, Sequence

@@ -13,6 +13,7 @@ _SUFFIXES = (".md", ".markdown", ".txt")
 _PASSAGE_WORDS = 80
 _HEADING_CHARACTERS = 200
 _HEADING = re.compile(r"^ {0,3}(#{1,6}[ \t].*)$|^(\S.*\n(?:=+|-{3,})) *$", re.MULTILINE)
+_TABLE = re.compile(r"^ *\|.*\n *\|[ :|-]+\n(?: *\|.*\n?)+", re.MULTILINE)
 _LIST_ITEM = re.compile(r"^\s*(?:[-*+•>]|\d+[.)])\s+", re.MULTILINE)
 
 
@@ -22,6 +23,7 @@ class Passage:
 
     text: str
     source: str
+    sentences: tuple[str, ...]  # of `text`, without the headings
 
 
 def read_passages(folder: Path) -> list[Passage]:
@@ -57,9 +59,20 @@ def split_passages(text: str, name: str) -> Iterator[Passage]:
             else:
                 above[level] = title
         path = ", ".join(above.values())
-        for paragraph in re.split(r"\n\s*\n", section):
-            for chunk in _chunks(paragraph):
-                yield Passage(f"{path}: {chunk}", f"{name}: {path}") if path else Passage(chunk, name)
+        # A line that ends in a colon stays with the list that it introduces.
+        for paragraph in re.split(r"(?<![:\s])[ \t]*\n\s*\n", _TABLE.sub(_table_as_list, section)):
+            for lines in _chunks(paragraph):
+                text = " ".join(lines)
+                yield Passage(f"{path}: {text}" if path else text, f"{name}: {path}" if path else name, lines)
+
+
+def _table_as_list(table: re.Match[str]) -> str:
+    """Each row with its column names, so that it can be read alone."""
+    header, _, *rows = (re.split(r"\s*\|\s*", line.strip("| \t")) for line in table[0].splitlines())
+    cells = (
+        ", ".join(f"{name} {cell}" for name, cell in zip(header[1:], row[1:], strict=False)) for row in rows
+    )
+    return "".join(f"- {row[0]}: {rest}.\n" for row, rest in zip(rows, cells, strict=True))
 
 
 def _heading(markup: str) -> tuple[int, str]:
@@ -77,9 +90,9 @@ def _read(path: Path) -> str:
         raise InputError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from error
 
 
-def _chunks(paragraph: str) -> Iterator[str]:
+def _chunks(paragraph: str) -> Iterator[tuple[str, ...]]:
     plain = re.sub(r"\[([^\[\]]+)\]\(([^()\s]+)\)", r"\1 (\2)", re.sub(r"\*\*|`", "", paragraph))
-    items = [" ".join(item.split()) for item in _LIST_ITEM.split(plain.replace("|\n", "|\n- "))]
+    items = [" ".join(item.split()) for item in _LIST_ITEM.split(plain)]
     items = [item for item in items if any(character.isalnum() for character in item)]
     closed = [item if item is items[-1] or item[-1] in ".!?:;。" else f"{item};" for item in items]
     chunk: list[str] = []
@@ -87,12 +100,12 @@ def _chunks(paragraph: str) -> Iterator[str]:
     for piece in (piece for item in closed for sentence in sentences(item) for piece in _cut(sentence)):
         words = len(split_words(piece))
         if chunk and size + words > _PASSAGE_WORDS:
-            yield " ".join(chunk)
+            yield tuple(chunk)
             chunk, size = [], 0
         chunk.append(piece)
         size += words
     if chunk:
-        yield " ".join(chunk)
+        yield tuple(chunk)
 
 
 def _cut(sentence: str) -> list[str]:

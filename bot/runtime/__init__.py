@@ -1,1 +1,1 @@
-"""Devices, base models and checkpoints."""
+"""Loading models and running them fast."""

@@ -25,7 +25,8 @@ from convline.understanding import Understander
 _FIRST_STAGE = 0.2  # the share of training that has the order and similarity losses
 _SHUFFLED, _ORDERED_TURNS = 0.6, 7  # the paper's settings for order prediction
 _NO_PLAN, _EXTRACTED_PLAN = 0.06, 0.1  # shares of replies whose own plan is replaced
-_STRAY_NOTES = 0.08  # share of turns given notes that are beside the point, as retrieval sometimes will
+# The shares of turns, without notes and with them, that get one beside the point, as retrieval will bring.
+_STRAY_NOTES = 0.05, 0.3
 
 
 class GeneratorRecipe:
@@ -75,8 +76,9 @@ class GeneratorRecipe:
             tip = self._add_turn(tree, tip, message, 0, tree.turn_ends)
             if not turn.scripted:
                 brief = briefs[index]
-                if rng and self.notes and not brief.notes and rng.random() < _STRAY_NOTES:
-                    brief = replace(brief, notes=rng.choice(self.notes)[:2])
+                if rng and self.notes and rng.random() < _STRAY_NOTES[bool(brief.notes)]:
+                    notes = [*brief.notes, rng.choice(self.notes)[0]]
+                    brief = replace(brief, notes=tuple(rng.sample(notes, len(notes))))
                 fork = tree.grow(tip, self.format.brief(brief))
                 for reply in (turn, *turn.alternatives):
                     plan, own = _plan(reply, rng if reply is turn else None)

@@ -5,9 +5,9 @@ from convline.generation.passages import MAX_BYTES, Passage, read_passages, spli
 
 TEXT = "Welcome.\n\n## Hours\nWe open at **9 am**\nevery day.\n\nPrices\n------\n- Tea $2\n- Cake $3\n"
 PASSAGES = [
-    Passage("Welcome.", "shop.md"),
-    Passage("Hours: We open at 9 am every day.", "shop.md: Hours"),
-    Passage("Prices: Tea $2; Cake $3", "shop.md: Prices"),
+    Passage("Welcome.", "shop.md", ("Welcome.",)),
+    Passage("Hours: We open at 9 am every day.", "shop.md: Hours", ("We open at 9 am every day.",)),
+    Passage("Prices: Tea $2; Cake $3", "shop.md: Prices", ("Tea $2;", "Cake $3")),
 ]
 
 
@@ -31,6 +31,12 @@ def test_nested_headings_tell_passages_apart():
     text = "## North\n### Hours\n9 to 5\n## South\n### Hours\n8 to 4\n## Closed on Sundays\n"
     texts = ["North, Hours: 9 to 5", "South, Hours: 8 to 4", "Closed on Sundays"]
     assert [passage.text for passage in split_passages(text, "shops.md")] == texts
+
+
+def test_table_rows_and_list_items_keep_what_explains_them():
+    text = "| Size | Day | Week |\n|---|--:|---|\n| Van | $40 | $200 |\n\nMembers get:\n\n- Tea\n- Cake\n"
+    texts = ["Van: Day $40, Week $200.", "Members get: Tea; Cake"]
+    assert [passage.text for passage in split_passages(text, "hire.md")] == texts
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])

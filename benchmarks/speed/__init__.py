@@ -1,0 +1,1 @@
+"""Convline and its peers, timed in turn on the same conversations. `make benchmark` runs it."""
