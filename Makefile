@@ -8,23 +8,26 @@ export RASA_SHELL_STREAM_READING_TIMEOUT_IN_SECONDS := 60
 
 BIN := .venv/bin
 UV := $(or $(shell uv --version >/dev/null 2>&1 && command -v uv),.tools/bin/uv)
+# Importing Sanic turns deprecation warnings back on, whatever PYTHONWARNINGS says.
+RASA := $(BIN)/python -c 'import sanic, warnings; warnings.simplefilter("ignore", DeprecationWarning); \
+	from rasa.__main__ import main; main()'
 MODEL := models/bookshop.tar.gz
 BOT := config.yml domain.yml data/rules.yml $(wildcard data/nlu/*.yml)
 
 .PHONY: chat web telegram slack setup test drill benchmark lint
 
 chat: setup
-	$(BIN)/rasa shell --model $(MODEL) --interface 127.0.0.1 --quiet
+	$(RASA) shell --model $(MODEL) --interface 127.0.0.1 --quiet
 
 web telegram slack: setup
 	$(if $(filter web,$@),@echo "When Rasa is up the page is at http://127.0.0.1:5005/webhooks/web/")
-	$(BIN)/rasa run --model $(MODEL) --interface 127.0.0.1 --credentials deploy/$@.yml
+	$(RASA) run --model $(MODEL) --interface 127.0.0.1 --credentials deploy/$@.yml
 
 setup: .venv/.downloaded $(MODEL)
 
 test: setup
 	$(BIN)/pytest
-	$(BIN)/rasa test core --model $(MODEL) --stories tests/stories --no-plot --fail-on-prediction-errors
+	$(RASA) test core --model $(MODEL) --stories tests/stories --no-plot --fail-on-prediction-errors
 
 # Needs Debian's redis-server, postgresql and nginx; see docs/deployment.md.
 drill: setup
@@ -56,4 +59,4 @@ lint: .venv/.synced
 	touch $@
 
 $(MODEL): $(BOT) .venv/.synced
-	$(BIN)/rasa train --fixed-model-name bookshop --force
+	$(RASA) train --fixed-model-name bookshop --force

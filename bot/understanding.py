@@ -51,6 +51,7 @@ class Understander:
 
     def __init__(self, settings: Settings) -> None:
         self.settings, self.target = settings, Target.of(settings)
+        self._models: dict[tuple[str, str], Any] = {}
 
     def understand(self, turns: Sequence[Turn]) -> list[Understanding]:
         rewrites = self.rewrite(turns)
@@ -93,7 +94,11 @@ class Understander:
         ]
 
     def model(self, kind: type[T], name: str, language: str) -> T:
-        return shared_model(kind, self.settings.folder(name, language) or f"{name}-{language}", self.target)
+        """It is kept from then on, whatever is trained into its folder meanwhile."""
+        if (name, language) not in self._models:
+            folder = self.settings.folder(name, language) or f"{name}-{language}"
+            self._models[name, language] = shared_model(kind, folder, self.target)
+        return self._models[name, language]
 
     def _per_language(
         self,

@@ -73,14 +73,14 @@ class Generator:
         )
 
     def plan(self, prompt: Prompt, rng: torch.Generator, deadline: Deadline) -> tuple[str, ...]:
-        with self._stream(prompt) as (predict, tokens):
+        with self._stream(prompt, deadline) as (predict, tokens):
             return self._read_plan(
                 decode(predict, tokens, self._plan_decoding(prompt), rng, deadline), prompt
             )
 
     def write(self, prompt: Prompt, sampling: Sampling, rng: torch.Generator, deadline: Deadline) -> Draft:
         """Raises TimeoutError at the deadline."""
-        with self._stream(prompt) as (predict, tokens):
+        with self._stream(prompt, deadline) as (predict, tokens):
             plan = prompt.plan
             if plan is None:
                 plan = self._read_plan(
@@ -133,9 +133,9 @@ class Generator:
         return decoding.ban_phrases([*openings, *(way for form in forms for way in self._spellings(form))])
 
     @contextmanager
-    def _stream(self, prompt: Prompt) -> Iterator[tuple[decoding.Predict, list[int]]]:
+    def _stream(self, prompt: Prompt, deadline: Deadline) -> Iterator[tuple[decoding.Predict, list[int]]]:
         """Yields the model as a function from tokens to the next logits, and the prompt's tokens."""
         trunk = self.format.trunk(prompt.persona, prompt.turns)
         tokens = [*trunk.tokens, *self.format.brief(prompt.brief)]
-        with self._streams.open(tokens, trunk) as predict:
+        with self._streams.open(tokens, trunk, deadline) as predict:
             yield predict, tokens

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from functools import cached_property
 
 import regex
 
@@ -76,8 +77,12 @@ class Guards:
             return "unsafe_reply"
         return "promise" if "promise" in concerns else None
 
+    @cached_property
+    def _classifier(self) -> TopicClassifier:
+        return shared_model(TopicClassifier, "guards-en", self.target)
+
     def _concerns(self, texts: Sequence[str]) -> set[str]:
-        rows = shared_model(TopicClassifier, "guards-en", self.target).classify(texts)
+        rows = self._classifier.classify(texts)
         return {name for row in rows for name, threshold in _CONCERNS.items() if row[name] >= threshold}
 
     def _toxic(self, texts: Sequence[str]) -> bool:

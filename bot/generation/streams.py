@@ -8,11 +8,14 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from convline.deadline import Deadline
 from convline.generation.decoding import Predict
 from convline.generation.guesses import Guesser
 from convline.generation.prompt import Trunk
 from convline.runtime.key_values import Decoder, KeyValues
 from convline.runtime.lockstep import Lockstep
+
+_PIECE = 128  # a long prompt is read this many tokens a step, so that other streams go on meanwhile
 
 
 @dataclass
@@ -37,7 +40,7 @@ class Streams:
         self._lockstep = Lockstep(self._run)
 
     @contextmanager
-    def open(self, prompt: Sequence[int], trunk: Trunk) -> Iterator[Predict]:
+    def open(self, prompt: Sequence[int], trunk: Trunk, deadline: Deadline) -> Iterator[Predict]:
         """`prompt` begins with `trunk`, and whatever is predicted from must begin with it too."""
         with (
             torch.inference_mode(),
@@ -45,6 +48,9 @@ class Streams:
             self._lockstep.member() as step,
         ):
             stream, known = _Stream(slot, trunk), self._cache.slots[slot].tokens
+            while len(known) + _PIECE < len(trunk.tokens):
+                deadline.check()
+                step(_Step(stream, prompt[: len(known) + _PIECE]))
 
             def predict(tokens: Sequence[int]) -> Tensor:
                 index = len(tokens) - stream.start
@@ -56,15 +62,19 @@ class Streams:
 
     def _run(self, steps: list[_Step]) -> list[None]:
         cache = self._cache
-        guess = self._guesser.guess(steps[0].tokens) if len(steps) == 1 else []
+        asking = [step for step in steps if len(step.tokens) > len(step.stream.trunk.tokens)]
+        guess = self._guesser.guess(steps[0].tokens) if asking and len(steps) == 1 else []
         cache.extend({stream.slot: [*cache.rewind(stream.slot, tokens), *guess] for stream, tokens in steps})
-        rows = []
-        for stream, tokens in steps:
-            states = cache.states[stream.slot]
-            if stream.shift is None:
-                stream.shift = self._shifts(states[stream.trunk.turn_ends])[-1]
-            rows.append(states[len(tokens) - 1 : len(tokens) + len(guess)] + stream.shift)
-        logits = cache.decoder.logits(torch.cat(rows)).split(1 + len(guess))
-        for (stream, tokens), own in zip(steps, logits, strict=True):
-            stream.start, stream.logits = len(tokens), list(own)
+        if asking:
+            states = torch.cat([self._last_states(*step, len(guess)) for step in asking])
+            for (stream, tokens), own in zip(
+                asking, cache.decoder.logits(states).split(1 + len(guess)), strict=True
+            ):
+                stream.start, stream.logits = len(tokens), list(own)
         return [None] * len(steps)
+
+    def _last_states(self, stream: _Stream, tokens: Sequence[int], guessed: int) -> Tensor:
+        states = self._cache.states[stream.slot]
+        if stream.shift is None:
+            stream.shift = self._shifts(states[stream.trunk.turn_ends])[-1]
+        return states[len(tokens) - 1 : len(tokens) + guessed] + stream.shift

@@ -11,6 +11,7 @@ from convline.errors import ModelError
 from convline.runtime.pretrained import Pretrained
 
 ENCODER, CLASSIFIER, CAUSAL = "AutoModel", "AutoModelForSequenceClassification", "AutoModelForCausalLM"
+_CAUSAL_TYPES = ("llama", "mistral", "qwen2", "qwen3")
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Backbone:
     def module(self) -> Any:
         """In float32, on the CPU."""
         model = self.base.model(getattr(transformers, self.kind)).eval().requires_grad_(False)
+        if self.kind == CAUSAL:
+            self._check_architecture(model.config)
         parameters = dict(model.named_parameters(prefix="backbone"))
         tensors = safetensors.torch.load_file(self.adapters) if self.adapters else {}
         for name, down in tensors.items():
@@ -39,3 +42,11 @@ class Backbone:
                     raise ModelError(f"{self.adapters} does not fit {self.base.name}: see {name}")
                 weight += update
         return model
+
+    def _check_architecture(self, config: Any) -> None:
+        """The decoders supply their own attention, so they would get a variant of it wrong."""
+        if config.model_type not in _CAUSAL_TYPES or getattr(config, "sliding_window", None):
+            raise ModelError(
+                f"{self.base.name} is a {config.model_type} model; a generator's backbone must be one of "
+                f"{', '.join(_CAUSAL_TYPES)}, with no sliding window"
+            )

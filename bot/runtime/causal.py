@@ -1,6 +1,6 @@
 """Running a transformers causal model on the static cache, in torch: the GPU path, and the exact one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from transformers import AttentionInterface
 
-from convline.runtime.cuda_graphs import captured
+from convline.runtime.cuda_graphs import CudaGraphs
 from convline.runtime.key_values import BLOCK
 
 _CAPTURED_TOKENS = 8  # longer steps read a prompt, once, and would not repay their capture
@@ -26,18 +26,16 @@ class TorchDecoder:
 
     def use(self, pairs: Tensor) -> None:
         self.pairs = pairs
-        self._captured: dict[tuple[int, ...], Callable[[Tensor], Tensor]] = {}
+        self._graphs = CudaGraphs(pairs.device) if pairs.is_cuda else None
 
     def run(self, slots: range, lengths: Sequence[int], tokens: Tensor) -> Tensor:
         """Every shape comes from the key below and every index from one tensor, so a step can be replayed."""
         rows, new = tokens.shape
-        window = -(-(max(lengths) + new) // BLOCK) * BLOCK
+        window = min(max(BLOCK, 1 << (max(lengths) + new).bit_length()), self.pairs.shape[4])
         inputs = torch.cat([torch.tensor([list(slots), lengths]).T, tokens], dim=1).to(self.pairs.device)
-        if not self.pairs.is_cuda or new > _CAPTURED_TOKENS:
-            return self._step(window, inputs)
-        if (key := (rows, new, window)) not in self._captured:
-            self._captured[key] = captured(partial(self._step, window), inputs)
-        return self._captured[key](inputs)
+        if self._graphs and new <= _CAPTURED_TOKENS:
+            return self._graphs.run((rows, new, window), partial(self._step, window), inputs)
+        return self._step(window, inputs)
 
     def logits(self, states: Tensor) -> Tensor:
         return self._backbone.get_output_embeddings()(states.to(self.pairs.dtype)).float().cpu()

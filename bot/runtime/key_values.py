@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 
 BLOCK = 128  # a slot's capacity is a multiple of this
-POOL_BYTES = 256 * 2**20
+POOL_BYTES = 256 * 2**20  # the limit for the pool, and for the slots while none is in use
 
 
 class Decoder(Protocol):
@@ -62,6 +62,8 @@ class KeyValues:
         finally:
             with self._lock:
                 self._busy.remove(slot)
+                if not self._busy and self.decoder.pairs.nbytes > self._budget:
+                    self._shrink()
 
     def rewind(self, slot: int, tokens: Sequence[int]) -> Sequence[int]:
         """Forget whatever is not a prefix of `tokens`, and return the rest of them, at least the last."""
@@ -101,8 +103,7 @@ class KeyValues:
         best = max(shared, key=shared.__getitem__)
         length, outdated = shared[best], shared[best] >= best.trunk
         if shared[own] < own.trunk:
-            pairs, states = self._contents(slot, len(own.tokens))
-            self._pool[own] = pairs.clone(), states.clone()
+            self._keep(slot)
         if best is not own:
             source = self._contents(idle[best], length) if best in idle else self._pool[best]
             for target, part in zip(self._contents(slot, length), source, strict=True):
@@ -111,6 +112,22 @@ class KeyValues:
                 self._pool.pop(best, None)
                 best.trunk = 0
         self.slots[slot] = Known(list(prompt[:length]), trunk)
+        self._trim()
+
+    def _shrink(self) -> None:
+        """Give back the memory that a burst or a very long prompt took."""
+        for slot, known in enumerate(self.slots):
+            if known.trunk:
+                self._keep(slot)
+                self._trim()
+        self.decoder.use(self.decoder.pairs[:, :, :0, :, :0].clone())
+        self.slots, self.states = [], self.states[:0, :0].clone()
+
+    def _keep(self, slot: int) -> None:
+        pairs, states = self._contents(slot, len(self.slots[slot].tokens))
+        self._pool[self.slots[slot]] = pairs.clone(), states.clone()
+
+    def _trim(self) -> None:
         while sum(part.nbytes for parts in self._pool.values() for part in parts) > self._budget:
             del self._pool[next(iter(self._pool))]
 
@@ -123,7 +140,7 @@ class KeyValues:
         had_slots, had_tokens, width = states.shape
         if slots <= had_slots and tokens <= had_tokens:
             return
-        slots = had_slots if slots <= had_slots else max(slots, 2 * had_slots)
+        slots = had_slots if slots <= had_slots else max(slots, had_slots + min(had_slots, 4))
         tokens = had_tokens if tokens <= had_tokens else (tokens // BLOCK + 2) * BLOCK
         # Zeros, since a masked-out NaN would still spoil a weighted sum.
         pairs = old.new_zeros(*old.shape[:2], slots, old.shape[3], tokens, old.shape[5])

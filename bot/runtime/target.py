@@ -21,7 +21,10 @@ class Target:
 
     @classmethod
     def of(cls, settings: Settings) -> "Target":
-        return cls(pick_device(settings.device), settings.precision == "float32")
+        device = pick_device(settings.device)
+        if device.type == "mps" and settings.device == "auto":  # torch's Metal calls are not thread-safe
+            device = torch.device("cpu")
+        return cls(device, settings.precision == "float32")
 
     def encoder(self, backbone: Backbone) -> Any:
         return GraphEncoder(Graphs(backbone)) if self._quantised else backbone.module().to(self.device)

@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 import torch
-import transformers
 
 from convline.analysis.keywords import extract_convlines
 from convline.errors import InputError
 from convline.generation.guesses import count_habits
 from convline.generation.prompt import Brief, ChatFormat
 from convline.progress import tracked
+from convline.runtime.backbone import CAUSAL, Backbone
 from convline.runtime.checkpoint import Manifest
 from convline.runtime.pretrained import Pretrained
 from convline.settings import Settings
@@ -38,7 +38,7 @@ class GeneratorRecipe:
             raise InputError("there is nothing to learn: every bot turn is marked as scripted")
         self.base, self.difference, self.batch_tokens = base, difference, schedule.batch_tokens
         self.format = ChatFormat(base.tokenizer())
-        backbone = add_adapters(base.model(transformers.AutoModelForCausalLM), schedule.rank)
+        backbone = add_adapters(Backbone(base, CAUSAL).module(), schedule.rank)
         self.model = TreeLearner(backbone, difference)
         self.briefs = _briefs([*self.train, *self.dev])
         self.notes = [turn.notes for dialogue in self.train for _, turn in dialogue.exchanges if turn.notes]

@@ -23,7 +23,7 @@ CONVERSATIONS = [
     ("hello",),
     ("hello", "Hi there!", "my secret is 4471"),
     ("hello", "Hi there!", "what is the secret?"),
-    ("The bot spoke first.", "and then I did " * 30),
+    ("The bot spoke first.", "and then I did " * 50),
 ]
 
 
@@ -58,7 +58,10 @@ def write(generator, turns, plan=()):
 def test_cached_logits_are_the_plain_models(generator, tiny_llama, head, chat):
     prompt = Prompt("Be kind.", CONVERSATIONS[1], Brief("Music", ("Miles Davis",)))
     plain, ends = Backbone(tiny_llama, CAUSAL).module(), chat.trunk(prompt.persona, prompt.turns).turn_ends
-    with generator(SimpleNamespace(guess=lambda tokens: [5, 9]))._stream(prompt) as (predict, tokens):
+    with generator(SimpleNamespace(guess=lambda tokens: [5, 9]))._stream(prompt, Deadline()) as (
+        predict,
+        tokens,
+    ):
         for wanted in (tokens, [*tokens, 5], [*tokens, 5, 6, 7], [*tokens, 8], [*tokens, *range(300)]):
             states = plain.model(torch.tensor([wanted])).last_hidden_state[0]
             expected = plain.lm_head(states[-1] + head.shifts(states[ends])[-1])

@@ -22,8 +22,8 @@ needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="CUDA grap
 
 @pytest.fixture
 def empty_cache(tmp_path, monkeypatch):
-    monkeypatch.setattr("convline.runtime.graphs.store.cached_assets_path", lambda *names: tmp_path)
-    return tmp_path
+    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path))
+    return tmp_path / "convline"
 
 
 @torch.inference_mode()

@@ -1,7 +1,6 @@
 """Exporting a backbone. It runs as a process of its own, whose memory the bot does not inherit."""
 
 import json
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -47,7 +46,7 @@ def export(backbone: Backbone, folder: Path) -> None:
     model = backbone.module()
     folder.mkdir()
     table = model.get_input_embeddings().weight
-    safetensors.torch.save_file({"table": table.half()}, folder / "embeddings.safetensors")
+    (folder / "embeddings.safetensors").write_bytes(safetensors.torch.save({"table": table.half()}))
     rows = torch.zeros(2, 3, table.shape[1])
     if backbone.kind != CAUSAL:
         mask = torch.ones(2, 3, dtype=torch.long)
@@ -63,8 +62,8 @@ def export(backbone: Backbone, folder: Path) -> None:
 
 
 def _write(module: nn.Module, inputs: tuple, axes: Sequence[Any], path: Path) -> None:
-    torch.onnx.export(module.eval(), inputs, path, dynamic_shapes=axes, opset_version=20, dynamo=True)
+    torch.onnx.export(module.eval(), inputs, path, dynamic_shapes=axes, opset_version=20, verbose=False)
 
 
-if __name__ == "__main__":
-    export(Backbone.parse(json.loads(sys.argv[1])), Path(sys.argv[2]))
+def main(backbone: str, folder: str) -> None:
+    export(Backbone.parse(json.loads(backbone)), Path(folder))

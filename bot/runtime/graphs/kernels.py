@@ -11,9 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.onnx.ops import symbolic, symbolic_multi_out
 
-from convline.errors import ModelError
-
 _BLOCK = 64
+_WEIGHT_RANGE = 112  # at 127, x86 CPUs without VNNI would often overflow their 16-bit sums of two products
 _POSITIONS = 8192
 _UNIT, _ZERO = torch.tensor(1 / 127), torch.tensor(128, dtype=torch.uint8)  # from [-1, 1] to a byte
 
@@ -54,7 +53,7 @@ class Int8Linear(nn.Module):
         weight = torch.cat([layer.weight.detach() for layer in layers])
         self.rotation = Rotation(weight.shape[1])
         weight = (weight.unflatten(1, (-1, len(self.rotation.matrix))) @ self.rotation.matrix).flatten(1)
-        step = weight.abs().amax(1).clamp(min=1e-12) / 127
+        step = weight.abs().amax(1).clamp(min=1e-12) / _WEIGHT_RANGE
         self.weight = nn.Buffer((weight / step[:, None]).round().to(torch.int8).T.contiguous())
         self.scale = nn.Buffer(step / 127)
         biased = layers[0].bias is not None
@@ -93,8 +92,6 @@ class CachedAttention(nn.Module):
     def __init__(self, attention: Any) -> None:
         super().__init__()
         config = attention.config
-        if getattr(attention, "sliding_window", None) or not hasattr(attention, "q_proj"):
-            raise ModelError(f"{type(attention).__name__} has no int8 kernel; set precision to float32")
         self.layer, self.head_size = attention.layer_idx, attention.head_dim
         self.heads = [config.num_attention_heads, config.num_key_value_heads, config.num_key_value_heads]
         self.options = {"num_heads": self.heads[0], "kv_num_heads": self.heads[1], "scale": attention.scaling}

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -13,7 +14,7 @@ import onnxruntime
 import safetensors.torch
 import torch
 from filelock import FileLock
-from huggingface_hub import cached_assets_path
+from huggingface_hub import constants
 from torch import Tensor
 
 from convline.errors import ModelError
@@ -21,13 +22,18 @@ from convline.progress import waiting
 from convline.runtime.backbone import Backbone
 
 _LAYOUT = 1  # raise it when a change to the export makes older graphs wrong
+# It imports from where this process does, and not from the working directory.
+_CHILD = """import json, sys
+sys.path[:] = json.loads(sys.argv[1])
+from convline.runtime.graphs.export import main
+main(*sys.argv[2:])"""
 
 
 class Graphs:
     """A backbone's folder in the cache. It appears whole or not at all, whoever is killed or racing."""
 
     def __init__(self, backbone: Backbone) -> None:
-        self.folder = cached_assets_path("convline", "graphs") / _key(backbone)
+        self.folder = Path(constants.HF_ASSETS_CACHE, "convline") / _key(backbone)
         if not self.folder.is_dir():
             with waiting(f"Preparing {backbone.base.name} for this CPU (once)"):
                 self._export(backbone)
@@ -48,6 +54,7 @@ class Graphs:
         return onnxruntime.InferenceSession(self.folder / name, options, ["CPUExecutionProvider"])
 
     def _export(self, backbone: Backbone) -> None:
+        self.folder.parent.mkdir(parents=True, exist_ok=True)
         partial = self.folder.with_suffix(".partial")
         with FileLock(self.folder.with_suffix(".lock")):
             if self.folder.is_dir():
@@ -56,13 +63,13 @@ class Graphs:
                 shutil.rmtree(left_over, ignore_errors=True)
             # The name is new each time, as the export of a killed process may still be writing.
             scratch = Path(mkdtemp(prefix=partial.name, dir=self.folder.parent))
-            job = ["convline.runtime.graphs.export", json.dumps(asdict(backbone)), str(scratch / "graphs")]
-            done = subprocess.run([sys.executable, "-m", *job], stdin=subprocess.DEVNULL, capture_output=True)
+            job = [json.dumps(sys.path), json.dumps(asdict(backbone)), str(scratch / "graphs")]
+            done = subprocess.run([sys.executable, "-I", "-c", _CHILD, *job], input=b"", capture_output=True)
             if done.returncode == 0:
                 (scratch / "graphs").rename(self.folder)
             shutil.rmtree(scratch)
         if done.returncode:
-            cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            cause = "; ".join(re.findall(r"(?m)^[\w.]*Error: (.*)", done.stderr.decode(errors="replace")))
             raise ModelError(
                 f"cannot export {backbone.base.name} (exit status {done.returncode}): {cause}. "
                 "With the setting precision: float32, no export is needed."
@@ -70,10 +77,9 @@ class Graphs:
 
 
 def _key(backbone: Backbone) -> str:
-    """A checkpoint's weights file is named after its digest; a base model is known by its files."""
+    """A weights file is named after its digest. A base model is known by its revision, or else its files."""
     base = backbone.base
-    files = sorted(path for path in base.folder().iterdir() if path.suffix in (".safetensors", ".bin"))
-    stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+    stamps = [] if base.revision else sorted((p.name, p.stat().st_mtime_ns) for p in base.folder().iterdir())
     adapters = backbone.adapters and Path(backbone.adapters).name
     identity = json.dumps([_LAYOUT, asdict(base), stamps, backbone.kind, adapters])
     return f"{Path(base.name).name.replace('.', '-')}-{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
