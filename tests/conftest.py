@@ -38,7 +38,7 @@ def tiny_bert(tmp_path_factory):
         hidden_size=32, num_hidden_layers=1, num_attention_heads=2, intermediate_size=64
     )
     config.id2label = {0: "O", 1: "B-PER", 2: "I-PER"}
-    return _save(transformers.BertForTokenClassification, config, "rewriter-en", tmp_path_factory)
+    return _save(transformers.BertForTokenClassification, config, "topics-en", tmp_path_factory)
 
 
 @pytest.fixture(scope="session")

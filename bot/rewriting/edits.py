@@ -1,10 +1,13 @@
 """Turning pointers into edits of the text, and applying them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from convline.rewriting.encoding import END, NOTHING, UTTERANCE, Encoding
 from convline.words import CLITIC, HAN
+
+_OPENED_A_SENTENCE = re.compile(r"(?:An?|The|My|Our|Your) [a-z]")  # "The annual plan", but not "The Hobbit"
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,8 @@ def _place(encoding: Encoding, first: int, after: int, text: str) -> Edit:
         elif not text and slots[after].region != END:
             end = slots[after].word.start
     before, following = utterance[:start], utterance[end:]
+    if before.strip() and _OPENED_A_SENTENCE.match(text):
+        text = text[0].lower() + text[1:]
     return Edit(start, end, _gap(before, text) + text + _gap(text or before, following))
 
 

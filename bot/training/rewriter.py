@@ -27,7 +27,7 @@ _GLUE_WORDS = 24
 _ALREADY_COMPLETE, _NEW_SUBJECT, _HURRIED = 0.08, 0.08, 0.25  # shares of the rows, each epoch
 _REWRITTEN_HISTORY = 0.5  # a Rasa bot's history holds its earlier rewrites; the API's may not
 _NEEDLESS_LIMIT = 0.04  # the threshold lets at most this share of the dev set's complete turns change
-_LOWEST_THRESHOLD = 0.3
+_LOWEST_THRESHOLD = 0.5  # a wrong rewrite does more harm than none
 _MARKS = regex.compile(r"[?!.,？！。，]+(?=\s|$)|[？！。，]")
 
 Example = tuple[Encoding, list[int]]
@@ -103,7 +103,7 @@ class RewriterRecipe:
 
         config = asdict(replace(self.config, threshold=threshold))
         # The threshold rests on a few turns and jumps about, so checkpoints are compared at a fixed one.
-        merit = scores_at(0.5)["word_match"]
+        merit = scores_at(_LOWEST_THRESHOLD)["word_match"]
         return Evaluation(merit, Manifest("rewriter", self.base, config, scores=scores_at(threshold)))
 
     def _with_earlier_rewrites(self, row: RewriteRow) -> RewriteRow:

@@ -13,13 +13,13 @@ from typing import Any, NamedTuple, Protocol
 import torch
 from accelerate import Accelerator
 from accelerate.utils import DistributedDataParallelKwargs, broadcast_object_list
-from torch import nn
 
 from convline.progress import console, progress_bar
 from convline.runtime.checkpoint import Manifest, read_manifest, write_checkpoint
 from convline.runtime.devices import has_fast_bfloat16, pick_device
 from convline.training.adapters import parameter_groups, trainable
 from convline.training.resume import Position, load_position, save_position
+from convline.training.speed import halve_frozen_layers, use_plain_attention
 
 _SAVE_SECONDS = 60
 _WARM_UP = 0.04
@@ -69,9 +69,9 @@ def train(
         cpu=target.type == "cpu", kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)]
     )
     if low_precision:
-        _halve_frozen_layers(recipe.model)
-    if target.type == "cpu":  # the fused kernel's backward pass is several times slower there
-        recipe.model.backbone.set_attn_implementation("eager")
+        halve_frozen_layers(recipe.model)
+    if target.type == "cpu":
+        use_plain_attention(recipe.model.backbone)
     model = accelerator.prepare(recipe.model)
     groups = parameter_groups(recipe.model, schedule.learning_rate)
     optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
@@ -144,10 +144,3 @@ def _batches(recipe: Recipe, seed: int, position: Position, accelerator: Acceler
             done = position.epoch + min(1, (first + workers) / len(epoch))
             yield epoch[(first + accelerator.process_index) % len(epoch)], done
         position.epoch, position.batch = position.epoch + 1, 0
-
-
-def _halve_frozen_layers(model: nn.Module) -> None:
-    """Autocast would otherwise convert every frozen matrix again at each step."""
-    for module in model.modules():
-        if isinstance(module, nn.Linear) and not module.weight.requires_grad:
-            module.to(torch.bfloat16)
