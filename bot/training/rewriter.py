@@ -26,7 +26,7 @@ from convline.training.trainer import Evaluation, Schedule
 _GLUE_WORDS = 24
 _ALREADY_COMPLETE, _NEW_SUBJECT, _HURRIED = 0.08, 0.08, 0.25  # shares of the rows, each epoch
 _REWRITTEN_HISTORY = 0.5  # a Rasa bot's history holds its earlier rewrites; the API's may not
-_NEEDLESS_LIMIT = 0.04  # the threshold lets at most this share of the dev set's complete turns change
+_NEEDLESS_LIMIT = 0.025  # the threshold lets at most this share of the dev set's complete turns change
 _LOWEST_THRESHOLD = 0.5  # a wrong rewrite does more harm than none
 _MARKS = regex.compile(r"[?!.,？！。，]+(?=\s|$)|[？！。，]")
 
