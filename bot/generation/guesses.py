@@ -9,7 +9,7 @@ from torch import Tensor
 _ORDER = 3  # the longest context, in tokens
 _MIN_COUNT = 3  # so that no phrase from a single dialogue is stored
 _MOST = 6
-_WORTHWHILE = 0.12  # a guess must be this likely to repay its row in the matrix products
+_WORTHWHILE = 0.2  # a guess must be this likely to repay its row in the matrix products
 # How often a match of 0, 1, 2 or 3 tokens with the prompt goes on as the prompt does.
 _COPY_CHANCE = (0.0, 0.25, 0.55, 0.75)
 
