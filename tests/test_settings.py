@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 
 from convline import InputError, Settings
@@ -23,9 +21,11 @@ def test_a_mistake_is_named(values, cause):
         Settings.from_mapping(values)
 
 
-def test_one_folder_is_the_first_languages():
-    settings = Settings(languages=["zh", "en"], topics="mine")
-    assert (settings.folder("topics", "zh"), settings.folder("topics", "en")) == (Path("mine"), None)
+def test_one_folder_is_the_first_languages_and_must_exist(tmp_path):
+    settings = Settings(languages=["zh", "en"], topics=str(tmp_path))
+    assert (settings.folder("topics", "zh"), settings.folder("topics", "en")) == (tmp_path, None)
+    with pytest.raises(InputError, match=r"there is none at .*typo"):
+        Settings(topics={"zh": tmp_path / "typo"})
 
 
 def test_an_owner_can_replace_a_message_in_one_language():

@@ -8,7 +8,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-from speed import bot, engine, peers, report
+from speed import bot, engine, peers, quality, report
 
 
 def alone(part: Any, *arguments: Any) -> Any:
@@ -35,6 +35,7 @@ def main() -> None:
     }
     figures |= alone(engine.generation, conversations, turns)
     figures |= alone(engine.understanding, turns)
+    figures |= alone(quality.quality)
     figures |= bot.start_up()
     if options.soak:
         figures |= alone(engine.soak, conversations, options.soak)

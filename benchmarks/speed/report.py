@@ -30,6 +30,12 @@ def table(f: dict[str, Any]) -> str:
         rows[f"One {language} rewrite, float32 and int8, ms"] = _pair(
             f[f"rewrite_{code}_float32"] * 1000, f[f"rewrite_{code}_auto"] * 1000, ".1f"
         )
+    rows["The generator's dev perplexity, int8 and float32"] = _pair(
+        f["perplexity_auto"], f["perplexity_float32"], ".3f"
+    )
+    rows["English exact match, int8 and float32"] = _pair(
+        f["exact_match_auto"], f["exact_match_float32"], ".1f"
+    )
     rows["`rasa shell` to its first prompt"] = f"{f['start_seconds']:.1f} s, {f['start_bytes'] / 1e9:.2f} GB"
     if sizes := f.get("soak_bytes"):
         rows["The engine's memory a fifth of the way through the soak, and at its end"] = (

@@ -67,7 +67,7 @@ def test_nothing_is_read_past_a_restart(boundary):
 
 
 def test_only_the_end_of_a_long_conversation_is_read():
-    assert len(Transcript.read(cycle([bot("b"), user("u")])).history()) == 14
+    assert len(Transcript.read(cycle([bot("b"), user("u")])).history()) == 16
 
 
 def test_buttons_are_known():

@@ -1,7 +1,6 @@
 """Exporting a backbone. It runs as a process of its own, whose memory the bot does not inherit."""
 
 import json
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +60,7 @@ def export(backbone: Backbone, folder: Path) -> None:
     _write(_Decoder(model.base_model), inputs, axes, folder / "model.onnx")
 
 
-def _write(module: nn.Module, inputs: tuple, axes: Sequence[Any], path: Path) -> None:
+def _write(module: nn.Module, inputs: tuple, axes: tuple, path: Path) -> None:
     torch.onnx.export(module.eval(), inputs, path, dynamic_shapes=axes, opset_version=20, verbose=False)
 
 
