@@ -12,7 +12,7 @@ MAX_BYTES = 2 * 2**20
 _SUFFIXES = (".md", ".markdown", ".txt")
 _PASSAGE_WORDS = 80
 _HEADING_CHARACTERS = 200
-_HEADING = re.compile(r"^ {0,3}(#{1,6}[ \t].*)$|^(\S.*\n(?:=+|-{3,})) *$", re.MULTILINE)
+_HEADING = re.compile(r"^ {0,3}(#{1,6}[^\S\n].*)$|^(\S.*\n(?:=+|-{3,})) *$", re.MULTILINE)
 _TABLE = re.compile(r"^ *\|.*\n *\|[ :|-]+\n(?: *\|.*\n?)+", re.MULTILINE)
 _LIST_ITEM = re.compile(r"^\s*(?:[-*+•>]|\d+[.)])\s+", re.MULTILINE)
 
@@ -78,7 +78,7 @@ def _table_as_list(table: re.Match[str]) -> str:
 def _heading(markup: str) -> tuple[int, str]:
     title, _, underline = markup.partition("\n")
     level = (1 if "=" in underline else 2) if underline else len(title) - len(title.lstrip("#"))
-    return level, title.strip("# \t")[:_HEADING_CHARACTERS]
+    return level, " ".join(title.split()).strip("# ")[:_HEADING_CHARACTERS]
 
 
 def _read(path: Path) -> str:

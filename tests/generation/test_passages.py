@@ -18,6 +18,7 @@ PASSAGES = [
         "\ufeff" + TEXT,
         TEXT.replace("\n", "\r\n"),
         TEXT.replace("\n", "\r"),
+        TEXT.replace(" ", "\xa0"),
         TEXT.replace("\n\n", "\n \n\n"),
     ],
 )
