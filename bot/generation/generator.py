@@ -68,9 +68,7 @@ class Generator:
         head = ChatHead(decoder.width, **checkpoint.manifest.config)
         checkpoint.fill(head)
         chat = ChatFormat(checkpoint.manifest.base.tokenizer())
-        return cls(
-            decoder, head.to(target.device), chat, Guesser(checkpoint.tensors.get("habits", torch.zeros(0)))
-        )
+        return cls(decoder, head.to(target.device), chat, Guesser(checkpoint.tensors["habits"]))
 
     def plan(self, prompt: Prompt, rng: torch.Generator, deadline: Deadline) -> tuple[str, ...]:
         with self._stream(prompt, deadline) as (predict, tokens):
