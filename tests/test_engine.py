@@ -34,7 +34,7 @@ def test_several_candidate_plans(engine):
 
 def test_notes_answer_a_question_and_are_named(root):
     engine = Engine(notes=root / "data" / "notes", deadline=600)
-    reply = engine.reply("what is the shop's phone number?", seed=0)
+    reply = engine.reply("how can I phone you?", seed=0)
     assert "555-0142" in reply.reply
     assert "visiting.md: Contact" in reply.notes
 
