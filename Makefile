@@ -8,9 +8,9 @@ export RASA_SHELL_STREAM_READING_TIMEOUT_IN_SECONDS := 60
 
 BIN := .venv/bin
 UV := $(or $(shell uv --version >/dev/null 2>&1 && command -v uv),.tools/bin/uv)
-# Importing Sanic turns deprecation warnings back on, whatever PYTHONWARNINGS says.
+# Importing Sanic turns deprecation warnings back on, whatever PYTHONWARNINGS says, and Rasa does so for matplotlib's.
 RASA := $(BIN)/python -c 'import sanic, warnings; warnings.simplefilter("ignore", DeprecationWarning); \
-	from rasa.__main__ import main; main()'
+	import matplotlib.pyplot; from rasa.__main__ import main; main()'
 MODEL := models/bookshop.tar.gz
 BOT := config.yml domain.yml data/rules.yml $(wildcard data/nlu/*.yml)
 
