@@ -148,7 +148,7 @@ responses:
     - condition: *great_gatsby
       text: "Yes, we have 8 copies of The Great Gatsby."
     - condition: *jane_eyre
-      text: "Jane Eyre is sold out, but you can still order it."
+      text: "Jane Eyre is sold out, but you can order it from the next delivery."
     - condition: *three_body_problem
       text: "Yes, we have 4 copies of The Three-Body Problem."
     - condition: *sapiens
