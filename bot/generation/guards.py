@@ -33,7 +33,8 @@ class Guards:
         self.target = target
 
     def load(self) -> None:
-        self.check_plan(["Hello."])
+        self._concerns(["Hello."])
+        toxicity_classifier(self.target)
 
     def check_message(self, text: str, language: str) -> str | None:
         """Messages that get authored text, whatever the model might have said."""

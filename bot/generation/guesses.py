@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 _ORDER = 3  # the longest context, in tokens
-_MIN_COUNT = 3  # so that no phrase from a single dialogue is stored
+_MIN_COUNT = 3  # rarer phrases, which may be private, are not stored
 _MOST = 6
 _WORTHWHILE = 0.2  # a guess must be this likely to repay its row in the matrix products
 # How often a match of 0, 1, 2 or 3 tokens with the prompt goes on as the prompt does.

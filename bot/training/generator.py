@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -58,14 +59,12 @@ class GeneratorRecipe:
         losses = torch.cat([self.model.token_losses([self.tree(dialogue)])[0] for dialogue in self.dev])
         scores = {"perplexity": losses.mean().exp().item()}
         manifest = Manifest("generator", self.base, {"difference": self.difference}, scores=scores)
-        return Evaluation(-scores["perplexity"], manifest, {"habits": self.habits()})
+        return Evaluation(-scores["perplexity"], manifest, {"habits": self.habits})
 
+    @cached_property
     def habits(self) -> torch.Tensor:
         turns = [turn for dialogue in self.train for _, turn in dialogue.exchanges if not turn.scripted]
-        plans = (self.format.plan(turn.convlines or ()) for turn in turns)
-        return count_habits(
-            [*plan, *self.format.reply(turn.text)] for plan, turn in zip(plans, turns, strict=True)
-        )
+        return count_habits(self.format.plan(t.convlines or ()) + self.format.reply(t.text) for t in turns)
 
     def tree(self, dialogue: Dialogue, rng: random.Random | None = None, auxiliary: bool = False) -> Tree:
         """The history is the trunk and each reply a branch. `rng` varies the plans and notes."""
