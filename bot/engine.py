@@ -13,10 +13,11 @@ from convline.analysis.language import detect_language
 from convline.deadline import Deadline
 from convline.errors import ConvlineError, InputError
 from convline.generation.authored import message_for
-from convline.generation.decoding import Sampling
-from convline.generation.generator import Draft, Generator, Prompt
+from convline.generation.generator import Draft, Generator
 from convline.generation.guards import Guards, check_wording, whole_sentences
+from convline.generation.prompt import Prompt
 from convline.generation.prompting import Prompter
+from convline.generation.search import BeamSearch, Sampling, Search
 from convline.request import Request
 from convline.rewriting.rewriter import Rewrite
 from convline.settings import Settings
@@ -26,8 +27,8 @@ from convline.words import says
 logger = logging.getLogger(__name__)
 
 REPLIES_AT_ONCE = 16  # threads that a caller should use; their steps are batched
-# The plan brings the variety, so the first draft is greedy. Retries must differ from it.
-_ATTEMPTS = (Sampling(), Sampling(top_k=5, temperature=0.7), Sampling(top_k=10, temperature=0.8))
+# The plan brings the variety, so the first draft is not sampled. Retries must differ from it.
+_RETRIES = (Sampling(top_k=5, temperature=0.7), Sampling(top_k=10, temperature=0.8))
 
 
 @dataclass(frozen=True)
@@ -119,8 +120,10 @@ class Engine:
         try:
             reason = self._refusal(request, language)
             if not reason:
+                generator = self._generator(language)
+                request = request if generator.profile.reads_notes else replace(request, notes=())
                 prompt, notes = self._prompter.prompt(request, understood)
-                draft, reason = self._write(self._generator(language), prompt, _rng(seed), deadline)
+                draft, reason = self._write(generator, prompt, _rng(seed), deadline)
             if not reason:
                 sources = tuple(dict.fromkeys(note.source for note in notes))
                 return replace(blank, reply=draft.text, convlines=draft.convlines, notes=sources)
@@ -164,8 +167,10 @@ class Engine:
     ) -> tuple[Draft, str | None]:
         """The first draft that nothing objects to, or the last one with the objection."""
         deadline = deadline or Deadline(self.settings.deadline)
-        for sampling in _ATTEMPTS:
-            draft = generator.write(prompt, sampling, rng, deadline)
+        beams = self.settings.beams or generator.profile.beams
+        searches: list[Search] = [BeamSearch(beams) if beams > 1 else Sampling(), *_RETRIES]
+        for search in searches:
+            draft = generator.write(prompt, search, rng, deadline)
             draft = whole_sentences(draft) if self._guards else draft
             reason = check_wording(draft, prompt)
             if self._guards and not reason:

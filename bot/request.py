@@ -8,7 +8,7 @@ from convline.records import Record, text_field, texts_field
 
 MAX_CHARACTERS = 4096  # Telegram's limit too
 MAX_NOTES = 64
-MAX_CONVLINES = 5
+MAX_CONVLINES = 8
 MAX_CONVLINE_CHARACTERS = 60
 
 

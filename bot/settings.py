@@ -15,6 +15,7 @@ from convline.generation.authored import AUTHORED
 
 LANGUAGES = ("en", "zh")
 _MAX_PERSONA = 2000
+_MAX_BEAMS = 8
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
@@ -28,6 +29,8 @@ class Settings:
     device: str = "auto"
     precision: str = "auto"
     languages: Sequence[str] = LANGUAGES
+    profile: str = "chat"
+    beams: int | None = None
     rewriter: Mapping[str, str | Path] | str | Path | None = None
     entities: Mapping[str, str | Path] | str | Path | None = None
     topics: Mapping[str, str | Path] | str | Path | None = None
@@ -60,6 +63,12 @@ class Settings:
             self.threshold is None or _between(self.threshold, 0, 1), "threshold", "a number from 0 to 1"
         )
         _require(_between(self.deadline, 1e-3, 3600), "deadline", "a number of seconds, up to 3600")
+        _require(self.profile in ("chat", "paper"), "profile", "chat or paper")
+        whole = isinstance(self.beams, int) and _between(self.beams, 1, _MAX_BEAMS)
+        _require(self.beams is None or whole, "beams", f"a whole number from 1 to {_MAX_BEAMS}")
+        for name in ("notes", "persona"):
+            unread = self.profile == "paper" and getattr(self, name)
+            _require(not unread, name, "left out with the paper profile, whose model cannot read it")
         _require(isinstance(self.guards, bool), "guards", "true or false")
         _require(isinstance(self.notes, str | Path | None), "notes", "a folder")
         short = isinstance(self.persona, str) and len(self.persona) <= _MAX_PERSONA
@@ -81,6 +90,11 @@ class Settings:
         value = getattr(self, model)
         folders = value if isinstance(value, Mapping) else {self.languages[0]: value}
         return Path(folders[language]) if folders.get(language) else None
+
+    def checkpoint(self, model: str, language: str) -> Path | str:
+        """The owner's folder, or else the name of the shipped one."""
+        variant = "paper" if (model, self.profile) == ("generator", "paper") else language
+        return self.folder(model, language) or f"{model}-{variant}"
 
     def message(self, name: str, language: str) -> str:
         """Authored text: the owner's if they gave any, else ours."""

@@ -96,7 +96,7 @@ class Understander:
     def model(self, kind: type[T], name: str, language: str) -> T:
         """It is kept from then on, whatever is trained into its folder meanwhile."""
         if (name, language) not in self._models:
-            folder = self.settings.folder(name, language) or f"{name}-{language}"
+            folder = self.settings.checkpoint(name, language)
             self._models[name, language] = shared_model(kind, folder, self.target)
         return self._models[name, language]
 

@@ -1,5 +1,6 @@
 """Splitting English, Chinese and mixed text into words that remember their place."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import regex
@@ -42,8 +43,16 @@ def lower_case(text: str) -> str:
 
 def says(text: str, phrase: str) -> bool:
     """Whether `phrase` is in `text` as whole words, whatever the case and punctuation."""
-    wanted = word_keys(phrase)
-    return f" {' '.join(wanted)} " in f" {' '.join(word_keys(text))} " if wanted else phrase in text
+    return not unsaid(text, [phrase])
+
+
+def unsaid(text: str, phrases: Iterable[str]) -> list[str]:
+    words = _spaced(text)
+    return [p for p in phrases if not (keys in words if (keys := _spaced(p)).strip() else p in text)]
+
+
+def _spaced(text: str) -> str:
+    return f" {' '.join(word_keys(text))} "
 
 
 def sentences(text: str) -> list[str]:

@@ -77,6 +77,22 @@ def tiny_qwen(tmp_path_factory):
     return _save(transformers.Qwen3ForCausalLM, config, "generator-en", tmp_path_factory)
 
 
+@pytest.fixture(scope="session")
+def tiny_bart(tmp_path_factory):
+    import transformers
+
+    sizes = {"layers": 2, "attention_heads": 2, "ffn_dim": 64}
+    sides = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()}
+    config = transformers.BartConfig(d_model=32, init_std=0.2, **sides)
+    return _save(transformers.BartForConditionalGeneration, config, "rewriter-en", tmp_path_factory)
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path))
+    return tmp_path / "convline"
+
+
 @pytest.fixture
 def jsonl(tmp_path):
     def write(rows, name="rows.jsonl"):

@@ -14,9 +14,9 @@ import torch
 
 from convline import Engine
 from convline.deadline import Deadline
-from convline.generation.decoding import Sampling
-from convline.generation.generator import Generator, Prompt
-from convline.generation.prompt import DEFAULT_PERSONA
+from convline.generation.generator import Generator
+from convline.generation.prompt import DEFAULT_PERSONA, Prompt
+from convline.generation.search import Sampling
 from convline.records import read_records
 from convline.request import Request
 from convline.runtime.backbone import CAUSAL

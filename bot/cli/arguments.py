@@ -32,6 +32,10 @@ def add_device(parser: argparse.ArgumentParser, default: str | None = "auto") ->
     parser.add_argument("--device", default=default, help="auto (the default), cpu, mps, cuda or cuda:N")
 
 
+def add_profile(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--profile", choices=["chat", "paper"], help="a chat model (the default) or BART")
+
+
 def add_languages(parser: argparse.ArgumentParser, default: list[str] | None = None) -> None:
     shown = f"default: {','.join(default or ['en', 'zh'])}"
     parser.add_argument(
@@ -51,7 +55,8 @@ def add_engine_flags(parser: argparse.ArgumentParser, job: str) -> None:
         add("--threshold", type=float, help="the confidence that a rewrite needs (default: the checkpoint's)")
     if job in ("reply", "serve"):
         add("--settings", type=Path, metavar="FILE", help="a YAML mapping of any settings; flags override it")
-        add("--profile", choices=["chat"], help="the kind of generator (default: chat)")
+        add_profile(parser)
+        add("--beams", type=positive(int), help="of the beam search (default: 1 for chat, 4 for paper)")
         add("--persona", metavar="TEXT")
         add("--notes", metavar="DIR", help="a folder of text or Markdown files to draw facts from")
         add("--deadline", type=positive(float), metavar="SECONDS", help="for each reply")

@@ -3,12 +3,13 @@
 import argparse
 from typing import Any
 
-from convline.cli.arguments import add_device, add_languages, build_engine
+from convline.cli.arguments import add_device, add_languages, add_profile, build_engine
 
 
 def register(commands: Any) -> None:
     parser = commands.add_parser("download", help="fetch and prepare the models now, to run offline later")
     add_languages(parser, ["en"])
+    add_profile(parser)
     add_device(parser)
     parser.set_defaults(run=run)
 

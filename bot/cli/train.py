@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from convline.cli.arguments import add_device, positive
+from convline.cli.arguments import add_device, add_profile, positive
 from convline.errors import InputError
 
 _MODELS = {
@@ -13,6 +13,8 @@ _MODELS = {
     "entities": "the entity tagger, on utterances with or without entities",
     "topics": "the topic classifier, on labelled utterances or dialogues",
     "generator": "the planner and generator, on dialogues",
+    "relevance": "the relevance scorer, on dialogues",
+    "engagement": "the engagement scorer, on rated replies",
 }
 
 
@@ -41,6 +43,7 @@ def register(commands: Any) -> None:
         add("--epochs", type=positive(float))
         add("--learning-rate", type=positive(float))
         add("--batch-tokens", type=positive(int))
+        add("--batches-per-step", type=positive(int), help="in each process (default: 1)")
         add("--rank", type=positive(int), help="of the LoRA adapters")
         add("--evaluations", type=positive(int), help="how often the dev set is scored (default: 4)")
         add("--seed", type=int)
@@ -50,7 +53,34 @@ def register(commands: Any) -> None:
         if name == "rewriter":
             add("--max-edits", type=positive(int), default=4, help="1 is the paper's model (default: 4)")
         if name == "generator":
-            add("--difference", help="the operation of the paper's table 4, or none (default: concat-abs)")
+            _add_generator_flags(parser)
+
+
+def _add_generator_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add_profile(parser)
+    add("--difference", help="the operation of the paper's table 4, or none (default: concat-abs)")
+    add("--order-weight", type=float, default=1.0, help="of the order loss; 0 turns it off (default: 1)")
+    add("--similarity-weight", type=float, default=1.0, help="of the similarity loss, likewise")
+    add(
+        "--without-plans",
+        nargs="+",
+        type=Path,
+        metavar="FILE",
+        help="paper profile: those of the training files whose replies are learnt with no plan",
+    )
+
+
+def _generator_options(options: argparse.Namespace) -> dict[str, Any]:
+    from convline.generation.difference import LossWeights
+
+    weights = LossWeights(options.order_weight, options.similarity_weight)
+    extras = {"difference": options.difference or "concat-abs", "weights": weights}
+    if not options.without_plans:
+        return extras
+    if options.profile != "paper" or not {*options.without_plans} <= {*options.files}:
+        raise InputError("--without-plans needs --profile paper, and must name some of the training files")
+    return {**extras, "unplanned": options.without_plans}
 
 
 def run(options: argparse.Namespace) -> int:
@@ -64,17 +94,19 @@ def run(options: argparse.Namespace) -> int:
     from convline.training.presets import PRESETS
     from convline.training.trainer import train
 
-    recipe, base, schedule = PRESETS[options.model, options.language]
+    variant = "paper" if getattr(options, "profile", None) == "paper" else options.language
+    recipe, base, schedule = PRESETS[options.model, variant]
     given = {name: value for name, value in vars(options).items() if value is not None}
     if name := options.backbone:
         base = Pretrained(str(Path(name).resolve()) if Path(name).is_dir() else name)
     schedule = replace(schedule, **{f.name: given[f.name] for f in fields(schedule) if f.name in given})
-    extras = {name: value for name, value in given.items() if name in ("max_edits", "difference")}
+    extras = _generator_options(options) if options.model == "generator" else {}
+    extras |= {"max_edits": options.max_edits} if options.model == "rewriter" else {}
     start = None
     if options.start_from:
         if fixed := [name for name in ("backbone", "rank", "difference") if name in given]:
             raise InputError(f"--{fixed[0]} cannot be set with --start-from: the checkpoint decides it")
-        shipped = SHIPPED / f"{options.model}-{options.language}"
+        shipped = SHIPPED / f"{options.model}-{variant}"
         start = Checkpoint.read(
             shipped if options.start_from == "shipped" else Path(options.start_from), options.model
         )

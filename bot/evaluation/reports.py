@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -10,10 +11,15 @@ from convline.engine import REPLIES_AT_ONCE, Engine, Reply
 from convline.errors import InputError
 from convline.evaluation.analysis import entity_rows, entity_scores, topic_scores, topic_turns
 from convline.evaluation.cased_tagger import stock_tagger
+from convline.evaluation.ratings import agreement, parse_rated
 from convline.evaluation.rewriting import RewriteRow, rewriting_scores
+from convline.evaluation.scorers import Scorer
 from convline.progress import tracked
 from convline.records import read_records
 from convline.request import Request
+from convline.runtime.shelf import shared_model
+from convline.runtime.target import Target
+from convline.settings import Settings
 from convline.words import lower_case, word_keys
 
 T = TypeVar("T")
@@ -74,11 +80,20 @@ def topics_report(engine: Engine, path: Path) -> Report:
     return Report(len(turns), topic_scores([turn.topics[0] for turn in turns], found), errors)
 
 
+def scorer_report(kind: str, folder: Path | None, path: Path) -> Report:
+    rows = read_records(path, partial(parse_rated, scorer=kind))
+    scorer = shared_model(Scorer, folder or f"{kind}-en", Target.of(Settings()))
+    scores = scorer.score([row.turn for row in rows], [row.reply for row in rows])
+    return Report(len(rows), agreement([row.rating for row in rows], scores), [])
+
+
 def replies_to(engine: Engine, requests: Sequence[Request], seed: int) -> list[Reply]:
     engine.load()
+    understood = _in_chunks(engine.understander.understand, [request.turn for request in requests])
     with ThreadPoolExecutor(REPLIES_AT_ONCE) as pool:
         jobs = [
-            pool.submit(engine.answer, request, seed=seed + index) for index, request in enumerate(requests)
+            pool.submit(engine.answer, request, understood[index], seed + index)
+            for index, request in enumerate(requests)
         ]
         return [job.result() for job in tracked(jobs, "Replying")]
 

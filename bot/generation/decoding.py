@@ -7,25 +7,16 @@ import torch
 from torch import Tensor
 
 from convline.deadline import Deadline
+from convline.generation.search import Search, Text
 
-Predict = Callable[[Sequence[int]], Tensor]  # from all the tokens so far, the logits of the next
+Predict = Callable[[Sequence[Sequence[int]]], list[Tensor]]  # from each text so far, the next logits
 Rule = Callable[[Tensor, list[int]], None]  # changes the logits in place, given the tokens written so far
 Spellings = Sequence[Sequence[int]]  # the ways one phrase can be tokenised
 
 
 @dataclass(frozen=True)
-class Sampling:
-    top_k: int = 1
-    temperature: float = 1.0
-
-    def choose(self, logits: Tensor, rng: torch.Generator) -> int:
-        scores, tokens = logits.topk(self.top_k)
-        return int(tokens[torch.multinomial((scores / self.temperature).softmax(-1), 1, generator=rng)])
-
-
-@dataclass(frozen=True)
 class Decoding:
-    sampling: Sampling
+    search: Search
     rules: Sequence[Rule]
     stops: Collection[int]
     max_tokens: int
@@ -39,14 +30,21 @@ def decode(
     deadline: Deadline,
 ) -> list[int]:
     """The tokens that follow `prompt`, with the stop token if one came."""
-    written: list[int] = []
-    while len(written) < decoding.max_tokens and not (written and written[-1] in decoding.stops):
+    search, going = decoding.search, [Text([])]
+    stopped: list[Text] = []  # the best first
+    while going and len(going[0].tokens) < decoding.max_tokens:
         deadline.check()
-        logits = predict([*prompt, *written])
-        for rule in decoding.rules:
-            rule(logits, written)
-        written.append(decoding.sampling.choose(logits, rng))
-    return written
+        rows = predict([[*prompt, *text.tokens] for text in going])
+        for text, logits in zip(going, rows, strict=True):
+            for rule in decoding.rules:
+                rule(logits, text.tokens)
+        longer = search.extend(going, rows, decoding.stops, rng)
+        going = [text for text in longer if text.tokens[-1] not in decoding.stops]
+        stopped += [text for text in longer if text.tokens[-1] in decoding.stops]
+        stopped.sort(key=lambda text: -text.score)
+        if going and len(stopped) >= search.beams and going[0].score <= stopped[search.beams - 1].score:
+            break
+    return (stopped or going)[0].tokens
 
 
 def ban_tokens(tokens: Tensor, first: int | None = None) -> Rule:

@@ -5,12 +5,14 @@ nothing of the backbone that made them.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
 from convline.errors import InputError
 
+SHUFFLED = 0.6  # the share of contexts whose order is to be predicted
 # The paper's table 4. Its equation 2 has a signed difference, but its best row has the absolute one.
 OPERATIONS: dict[str, Callable[[Tensor, Tensor], list[Tensor]]] = {
     "concat": lambda m, n: [m, n],
@@ -33,6 +35,7 @@ class DifferenceModule(nn.Module):
                 f"unknown difference operation '{operation}'; use {', '.join(OPERATIONS)} or none"
             )
         self.operation, self.lookback = OPERATIONS[operation], lookback  # the paper's K
+        self._unit = width**-0.5  # scales a normalised vector to length 1
         parts = len(self.operation(torch.zeros(1), torch.zeros(1)))
         self.project = nn.Sequential(nn.Linear(hidden, width), nn.LayerNorm(width))
         self.predictor = nn.TransformerEncoderLayer(width, 4, 2 * width, dropout=0.0, batch_first=True)
@@ -66,11 +69,28 @@ class DifferenceModule(nn.Module):
         """Equation 6: each utterance's mean bilinear score against all of them, (turns,)."""
         return contexts @ self.order @ contexts.mean(0)
 
-    def auxiliary_loss(self, utterances: Tensor, shuffled: Tensor, places: Tensor) -> Tensor:
-        """The last two terms of equation 11. `places` says where each of `shuffled` truly belongs."""
-        contexts, unit = self.project(utterances).float(), len(self.order) ** -0.5
-        similarity = similarity_loss(self.predict_next(contexts)[:-1] * unit, contexts[1:] * unit)
-        return similarity + order_loss(self.order_scores(self.project(shuffled) * unit).float(), places)
+    def order_term(self, shuffled: Tensor, places: Tensor) -> Tensor:
+        """Equation 11's second term. `places` says where each of the `shuffled` utterances truly belongs."""
+        return order_loss(self.order_scores(self.project(shuffled) * self._unit).float(), places)
+
+    def similarity_term(self, utterances: Tensor, following: Tensor) -> Tensor:
+        """Equation 11's third term. `following` holds what came next after each of the last `utterances`."""
+        predicted = self.predict_next(self.project(utterances).float())[-len(following) :]
+        return similarity_loss(predicted * self._unit, self.project(following).float() * self._unit)
+
+
+@dataclass(frozen=True)
+class LossWeights:
+    """Equation 11's two factors. Zero turns a loss off."""
+
+    order: float = 1.0
+    similarity: float = 1.0
+
+    def __bool__(self) -> bool:
+        return bool(self.order or self.similarity)
+
+    def total(self, order: Tensor, similarity: Tensor) -> Tensor:
+        return self.order * order + self.similarity * similarity
 
 
 def order_loss(scores: Tensor, places: Tensor) -> Tensor:

@@ -8,7 +8,8 @@ import regex
 
 from convline.analysis.topics import TopicClassifier
 from convline.generation.figures import unsupported_figures
-from convline.generation.generator import Draft, Prompt
+from convline.generation.generator import Draft
+from convline.generation.prompt import Prompt
 from convline.generation.toxicity import toxicity_classifier
 from convline.runtime.shelf import shared_model
 from convline.runtime.target import Target

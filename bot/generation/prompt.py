@@ -14,15 +14,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from tokenizers import Tokenizer
-
 from convline.errors import ModelError
+from convline.generation.tokens import Tokens
 
 DEFAULT_PERSONA = "You are a friendly chatbot."
 MAX_TURNS = 15
 _MIN_TURNS = 7
 _TRUNK_TOKENS = 768
-_TURN_TOKENS = 256
 _BRIEF_ENTITIES = 4
 
 
@@ -35,13 +33,34 @@ class Brief:
     rewrite: str | None = None
     notes: tuple[str, ...] = ()
 
+    @property
+    def subject(self) -> str:
+        names = ", ".join(list(dict.fromkeys(self.entities))[:_BRIEF_ENTITIES])
+        return f"{self.topic} ({names})" if names else self.topic
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """`turns` ends with the user's. `plan` replaces the planner's; `extra` is added to the planner's."""
+
+    persona: str
+    turns: tuple[str, ...]
+    brief: Brief
+    plan: tuple[str, ...] | None = None
+    extra: tuple[str, ...] = ()
+    banned: tuple[str, ...] = ()
+
+    @property
+    def required(self) -> tuple[str, ...]:
+        return self.extra if self.plan is None else self.plan
+
 
 class Trunk(NamedTuple):
     tokens: list[int]
     turn_ends: list[int]  # where each turn's end-of-turn token is
 
 
-class ChatFormat:
+class ChatFormat(Tokens):
     def __init__(self, tokenizer: Any) -> None:
         if not tokenizer.chat_template:
             raise ModelError(f"{tokenizer.name_or_path} has no chat template; use an instruction-tuned model")
@@ -53,30 +72,10 @@ class ChatFormat:
         )
         markers = [tokenizer.encode(part, add_special_tokens=False) for part in re.split("CONTENT", sample)]
         self._system, self._after_system, self.after_user, self.after_bot = markers[:4]
-        self.end_of_turn: int = self.after_bot[0]
-        self.markers: list[int] = sorted(tokenizer.added_tokens_decoder)
-        # This copy reads "<|im_end|>" in a message as the ten characters it is.
-        self._plain = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
-        self._plain.encode_special_tokens = True
-        [self.newline] = self.encode("\n")[-1:]
-
-    def encode(self, text: str) -> list[int]:
-        return self._plain.encode(text, add_special_tokens=False).ids
-
-    def decode(self, tokens: Sequence[int]) -> str:
-        return self._plain.decode(tokens)
-
-    def vocabulary(self) -> list[str]:
-        return self._plain.decode_batch([[token] for token in range(self._plain.get_vocab_size())])
+        super().__init__(tokenizer, end_of_turn=self.after_bot[0])
 
     def opening(self, persona: str) -> list[int]:
         return [*self._system, *self.encode(persona), *self._after_system]
-
-    def line(self, text: str) -> list[int]:
-        """`text` on one line. Of a very long one, the start and the end are kept."""
-        tokens = self.encode(" ".join(text.split()))
-        half = _TURN_TOKENS // 2
-        return tokens if len(tokens) <= _TURN_TOKENS else tokens[:half] + tokens[-half:]
 
     def trunk(self, persona: str, turns: Sequence[str]) -> Trunk:
         """The persona and the last of `turns` that fit. The last turn is the user's."""
@@ -92,17 +91,11 @@ class ChatFormat:
         return trunk
 
     def brief(self, brief: Brief) -> list[int]:
-        names = ", ".join(list(dict.fromkeys(brief.entities))[:_BRIEF_ENTITIES])
         lines = [f"Note: {note}" for note in brief.notes]
         lines += [f"Meaning: {brief.rewrite}"] if brief.rewrite else []
-        lines.append(f"Topic: {brief.topic} ({names})" if names else f"Topic: {brief.topic}")
-        return [token for line in lines for token in (*self.line(line), self.newline)] + self.encode("Plan:")
-
-    def plan(self, convlines: Sequence[str]) -> list[int]:
-        return [*self.encode(";".join(f" {' '.join(phrase.split())}" for phrase in convlines)), self.newline]
-
-    def reply(self, text: str) -> list[int]:
-        return [*self.line(text), self.end_of_turn]
+        lines.append(f"Topic: {brief.subject}")
+        tokens = [token for line in lines for token in (*self.line(line), self.end_of_plan)]
+        return tokens + self.encode("Plan:")
 
 
 def window(turns: Sequence[str]) -> Sequence[str]:

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from convline.analysis.sentences import SENTENCE_MODELS, SentenceEncoder, sentence_encoder
-from convline.generation.generator import Prompt
 from convline.generation.notes import MOST, NoteIndex
 from convline.generation.passages import Passage, read_passages, split_passages
-from convline.generation.prompt import DEFAULT_PERSONA
+from convline.generation.prompt import DEFAULT_PERSONA, Prompt
 from convline.request import Request
 from convline.runtime.shelf import loaded_once
 from convline.runtime.target import Target

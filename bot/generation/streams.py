@@ -1,7 +1,7 @@
 """The model as a function from tokens to the next logits, made fast by caching, batching and guessing."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -18,63 +18,84 @@ from convline.runtime.lockstep import Lockstep
 _PIECE = 128  # a long prompt is read this many tokens a step, so that other streams go on meanwhile
 
 
+class Opening(NamedTuple):
+    """`tokens` begin with `trunk`. A causal model has `shifts`, and an encoder-decoder a `memory`."""
+
+    tokens: list[int]
+    trunk: Trunk
+    shifts: Callable[[Tensor], Tensor] | None = None
+    memory: Tensor | None = None
+
+
 @dataclass
 class _Stream:
-    slot: int
-    trunk: Trunk
+    opening: Opening
+    slots: list[int]  # one for each beam
     shift: Tensor | None = None
-    start: int = 0  # `logits[i]` follows the slot's first `start + i` tokens
-    logits: list[Tensor] = field(default_factory=list)
+    logits: dict[tuple[int, ...], Tensor] = field(default_factory=dict)  # after each text of the last step
 
 
 class _Step(NamedTuple):
     stream: _Stream
-    tokens: Sequence[int]
+    texts: Sequence[Sequence[int]]
 
 
 class Streams:
-    """Safe to use from many threads, whose steps are then batched. A stream that is alone guesses ahead."""
+    """Safe to use from many threads, whose steps are then batched. A text that is alone guesses ahead."""
 
-    def __init__(self, decoder: Decoder, shifts: Callable[[Tensor], Tensor], guesser: Guesser) -> None:
-        self._cache, self._shifts, self._guesser = KeyValues(decoder), shifts, guesser
+    def __init__(self, decoder: Decoder, guesser: Guesser) -> None:
+        self._cache, self._guesser = KeyValues(decoder), guesser
         self._lockstep = Lockstep(self._run)
 
     @contextmanager
-    def open(self, prompt: Sequence[int], trunk: Trunk, deadline: Deadline) -> Iterator[Predict]:
-        """`prompt` begins with `trunk`, and whatever is predicted from must begin with it too."""
-        with (
-            torch.inference_mode(),
-            self._cache.slot(prompt, len(trunk.tokens)) as slot,
-            self._lockstep.member() as step,
-        ):
-            stream, known = _Stream(slot, trunk), self._cache.slots[slot].tokens
-            while len(known) + _PIECE < len(trunk.tokens):
+    def open(self, opening: Opening, beams: int, deadline: Deadline) -> Iterator[Predict]:
+        """Whatever is predicted from must begin with the opening's trunk."""
+        trunk = len(opening.trunk.tokens)
+        # What a decoder made of the same tokens under another memory must not be reused.
+        reusable = opening.tokens if opening.memory is None else []
+        with torch.inference_mode(), ExitStack() as stack:
+            slots = [stack.enter_context(self._cache.slot(reusable, trunk))]
+            slots += [stack.enter_context(self._cache.slot([], 0)) for _ in range(1, beams)]
+            if opening.memory is not None:
+                self._cache.remember(slots, opening.memory)
+            stream, known = _Stream(opening, slots), self._cache.slots[slots[0]].tokens
+            step = stack.enter_context(self._lockstep.member())
+            while len(known) + _PIECE < trunk:
                 deadline.check()
-                step(_Step(stream, prompt[: len(known) + _PIECE]))
+                step(_Step(stream, [opening.tokens[: len(known) + _PIECE]]))
 
-            def predict(tokens: Sequence[int]) -> Tensor:
-                index = len(tokens) - stream.start
-                if not (0 <= index < len(stream.logits) and known[: len(tokens)] == tokens):
-                    step(_Step(stream, tokens))
-                return stream.logits[len(tokens) - stream.start]
+            def predict(texts: Sequence[Sequence[int]]) -> list[Tensor]:
+                keys = [tuple(text) for text in texts]
+                if not all(key in stream.logits for key in keys):
+                    step(_Step(stream, texts))
+                return [stream.logits.pop(key) for key in keys]
 
             yield predict
 
-    def _run(self, steps: list[_Step]) -> list[None]:
+    def _run(self, steps: list[_Step]) -> None:
         cache = self._cache
-        asking = [step for step in steps if len(step.tokens) > len(step.stream.trunk.tokens)]
-        guess = self._guesser.guess(steps[0].tokens) if asking and len(steps) == 1 else []
-        cache.extend({stream.slot: [*cache.rewind(stream.slot, tokens), *guess] for stream, tokens in steps})
-        if asking:
-            states = torch.cat([self._last_states(*step, len(guess)) for step in asking])
-            for (stream, tokens), own in zip(
-                asking, cache.decoder.logits(states).split(1 + len(guess)), strict=True
-            ):
-                stream.start, stream.logits = len(tokens), list(own)
-        return [None] * len(steps)
+        rows = [
+            (stream, slot, text)
+            for stream, texts in steps
+            for slot, text in zip(cache.branch(stream.slots, texts), texts, strict=True)
+        ]
+        asking = [row for row in rows if len(row[2]) > len(row[0].opening.trunk.tokens)]
+        alone = asking and len(rows) == 1 and len(steps[0].stream.slots) == 1
+        guess = self._guesser.guess(rows[0][2]) if alone else []
+        cache.extend({slot: [*cache.rewind(slot, text), *guess] for _, slot, text in rows})
+        if not asking:
+            return
+        logits = iter(
+            cache.decoder.logits(torch.cat([self._last_states(*row, len(guess)) for row in asking]))
+        )
+        for stream, _ in steps:
+            stream.logits.clear()
+        for stream, _, text in asking:
+            stream.logits |= {(*text, *guess[:right]): next(logits) for right in range(len(guess) + 1)}
 
-    def _last_states(self, stream: _Stream, tokens: Sequence[int], guessed: int) -> Tensor:
-        states = self._cache.states[stream.slot]
-        if stream.shift is None:
-            stream.shift = self._shifts(states[stream.trunk.turn_ends])[-1]
-        return states[len(tokens) - 1 : len(tokens) + guessed] + stream.shift
+    def _last_states(self, stream: _Stream, slot: int, text: Sequence[int], guessed: int) -> Tensor:
+        states = self._cache.states[slot]
+        if stream.shift is None and stream.opening.shifts:
+            stream.shift = stream.opening.shifts(states[stream.opening.trunk.turn_ends])[-1]
+        last = states[len(text) - 1 : len(text) + guessed]
+        return last if stream.shift is None else last + stream.shift

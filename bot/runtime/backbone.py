@@ -11,6 +11,7 @@ from convline.errors import ModelError
 from convline.runtime.pretrained import Pretrained
 
 ENCODER, CLASSIFIER, CAUSAL = "AutoModel", "AutoModelForSequenceClassification", "AutoModelForCausalLM"
+SEQ2SEQ = "AutoModelForSeq2SeqLM"
 _CAUSAL_TYPES = ("llama", "mistral", "qwen2", "qwen3")
 
 
@@ -29,8 +30,7 @@ class Backbone:
     def module(self) -> Any:
         """In float32, on the CPU."""
         model = self.base.model(getattr(transformers, self.kind)).eval().requires_grad_(False)
-        if self.kind == CAUSAL:
-            self._check_architecture(model.config)
+        self._check_architecture(model.config)
         parameters = dict(model.named_parameters(prefix="backbone"))
         tensors = safetensors.torch.load_file(self.adapters) if self.adapters else {}
         for name, down in tensors.items():
@@ -45,7 +45,10 @@ class Backbone:
 
     def _check_architecture(self, config: Any) -> None:
         """The decoders supply their own attention, so they would get a variant of it wrong."""
-        if config.model_type not in _CAUSAL_TYPES or getattr(config, "sliding_window", None):
+        if self.kind == SEQ2SEQ and (config.model_type != "bart" or config.scale_embedding):
+            raise ModelError(f"{self.base.name} is not a BART model, which the paper profile needs")
+        unusual = config.model_type not in _CAUSAL_TYPES or getattr(config, "sliding_window", None)
+        if self.kind == CAUSAL and unusual:
             raise ModelError(
                 f"{self.base.name} is a {config.model_type} model; a generator's backbone must be one of "
                 f"{', '.join(_CAUSAL_TYPES)}, with no sliding window"

@@ -14,6 +14,8 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
+from convline.runtime.memory import Memory
+
 BLOCK = 128  # a slot's capacity is a multiple of this
 POOL_BYTES = 256 * 2**20  # the limit for the pool, and for the slots while none is in use
 
@@ -22,6 +24,7 @@ class Decoder(Protocol):
     width: int
     vocabulary: int
     pairs: Tensor  # keys and values, (layers, 2, slots, heads, capacity, head size)
+    memory: Memory | None  # an encoder-decoder's
 
     def use(self, pairs: Tensor) -> None: ...
 
@@ -65,6 +68,22 @@ class KeyValues:
                 if not self._busy and self.decoder.pairs.nbytes > self._budget:
                     self._shrink()
 
+    def remember(self, slots: Sequence[int], states: Tensor) -> None:
+        """Give `slots` the encoder's states to attend to."""
+        assert self.decoder.memory
+        with self._lock:
+            self.decoder.memory.write(slots, states)
+
+    def branch(self, slots: Sequence[int], texts: Sequence[Sequence[int]]) -> list[int]:
+        """One of `slots` for each text. Where two go on from the same slot, a dead beam's gets a copy."""
+        if len(slots) == 1:
+            return [*slots]
+        parents = [max(slots, key=lambda s: common_length(self.slots[s].tokens, text)) for text in texts]
+        spare, places = [slot for slot in slots if slot not in parents], []
+        for parent in parents:
+            places.append(self._copy(parent, spare.pop(0)) if parent in places else parent)
+        return places
+
     def rewind(self, slot: int, tokens: Sequence[int]) -> Sequence[int]:
         """Forget whatever is not a prefix of `tokens`, and return the rest of them, at least the last."""
         known = self.slots[slot].tokens
@@ -81,6 +100,16 @@ class KeyValues:
                 if len(tokens) > 1:
                     self._run({slot: tokens[:-1]})
             self._run({slot: tokens[-1:] for slot, tokens in additions.items()})
+
+    def _copy(self, source: int, slot: int) -> int:
+        tokens, known = self.slots[source].tokens, self.slots[slot].tokens
+        same = common_length(tokens, known)
+        with self._lock:
+            parts = self._contents(slot, len(tokens)), self._contents(source, len(tokens))
+            for target, part in zip(*parts, strict=True):
+                target[..., same:, :] = part[..., same:, :]
+            known[:] = tokens
+        return slot
 
     def _run(self, additions: dict[int, Sequence[int]]) -> None:
         """A batch is a run of slots. One in between gets a filler token, past the end of what it holds."""

@@ -1,30 +1,29 @@
 """Continuous batching for threads that each run a plain decoding loop."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
-R = TypeVar("R")
 
 
-class Lockstep(Generic[T, R]):
+class Lockstep(Generic[T]):
     """Runs one step for all members together, as soon as each has asked for it.
 
     Members join and leave between any two steps. The last to ask does the work, so there is no worker
     thread, and a lone member pays nothing for the batching.
     """
 
-    def __init__(self, run: Callable[[list[T]], Sequence[R]]) -> None:
+    def __init__(self, run: Callable[[list[T]], None]) -> None:
         self._run = run
         self._lock = threading.Lock()
         self._members = 0
-        self._waiting: list[tuple[T, Future[R]]] = []
+        self._waiting: list[tuple[T, Future[None]]] = []
 
     @contextmanager
-    def member(self) -> Iterator[Callable[[T], R]]:
+    def member(self) -> Iterator[Callable[[T], None]]:
         """Yields the function that takes a step. Others wait for a member, so do nothing slow inside."""
         with self._lock:
             self._members += 1
@@ -36,28 +35,28 @@ class Lockstep(Generic[T, R]):
                 batch = self._full_batch()
             self._serve(batch)
 
-    def _step(self, item: T) -> R:
-        result: Future[R] = Future()
+    def _step(self, item: T) -> None:
+        result: Future[None] = Future()
         with self._lock:
             self._waiting.append((item, result))
             batch = self._full_batch()
         self._serve(batch)
-        return result.result()
+        result.result()
 
-    def _full_batch(self) -> list[tuple[T, Future[R]]]:
+    def _full_batch(self) -> list[tuple[T, Future[None]]]:
         if len(self._waiting) < self._members:
             return []
         batch, self._waiting = self._waiting, []
         return batch
 
-    def _serve(self, batch: list[tuple[T, Future[R]]]) -> None:
+    def _serve(self, batch: list[tuple[T, Future[None]]]) -> None:
         if not batch:
             return
         try:
-            outputs = self._run([item for item, _ in batch])
+            self._run([item for item, _ in batch])
         except BaseException as error:  # every waiting member must wake, whatever went wrong
             for _, result in batch:
                 result.set_exception(error)
         else:
-            for (_, result), output in zip(batch, outputs, strict=True):
-                result.set_result(output)
+            for _, result in batch:
+                result.set_result(None)

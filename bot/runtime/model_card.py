@@ -8,10 +8,11 @@ def model_card(manifest: Mapping[str, Any]) -> str:
     base = manifest["base"]
     revision = f" at revision `{base['revision']}`" if base["revision"] else ""
     layers = f", cut to {base['layers']} layers" if base["layers"] else ""
+    trained = "LoRA adapters and heads" if manifest["recipe"].get("rank") else "A head"
     lines = [
         f"# Convline {manifest['kind']} model",
         "",
-        f"LoRA adapters and heads for `{base['name']}`{revision}{layers}.",
+        f"{trained} for `{base['name']}`{revision}{layers}.",
         "The base model is not included and keeps its own licence. This card is generated from",
         "`manifest.json`.",
         "",

@@ -32,12 +32,24 @@ class Target:
     def decoder(self, backbone: Backbone) -> Decoder:
         if self._quantised:
             return GraphDecoder(Graphs(backbone))
-        from convline.runtime.causal import TorchDecoder  # transformers' model code is slow to import
+        from convline.runtime.torch_decoder import TorchDecoder  # transformers' model code is slow to import
 
+        return TorchDecoder(self._for_decoding(backbone))
+
+    def encoder_and_decoder(self, backbone: Backbone) -> tuple[Any, Decoder]:
+        if self._quantised:
+            graphs = Graphs(backbone)
+            return GraphEncoder(graphs, "encoder.onnx"), GraphDecoder(graphs, with_memory=True)
+        from convline.runtime.torch_decoder import TorchBartDecoder
+
+        model = self._for_decoding(backbone)
+        return model.get_encoder(), TorchBartDecoder(model)
+
+    def _for_decoding(self, backbone: Backbone) -> Any:
         model = backbone.module()
         if not self.exact:
             cast_for_decoding(model, self.device)
-        return TorchDecoder(model.to(self.device))
+        return model.to(self.device)
 
     @property
     def _quantised(self) -> bool:

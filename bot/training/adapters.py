@@ -25,6 +25,9 @@ def add_adapters(backbone: Any, rank: int) -> Any:
     for module in backbone.modules():
         if isinstance(module, nn.Dropout):
             module.p = 0.0
+        for name in ("dropout", "activation_dropout"):  # BART keeps the rates as plain numbers
+            if isinstance(getattr(module, name, None), float):
+                setattr(module, name, 0.0)
     peft.inject_adapter_in_model(peft.LoraConfig(r=rank, lora_alpha=rank, target_modules=targets), backbone)
     for module in backbone.modules():
         if isinstance(module, peft.tuners.lora.LoraLayer):

@@ -10,13 +10,18 @@ from convline.records import Record, text_field, texts_field
 
 @dataclass(frozen=True)
 class BotTurn:
-    """`convlines` is None where the data gives none. A scripted turn is context, and is not learnt."""
+    """`convlines` is None where the data gives none. A scripted turn is context, and is not learnt.
+
+    `rejected` holds worse replies to the same turn. A `steered` turn's plan was given, not chosen.
+    """
 
     text: str
     convlines: tuple[str, ...] | None = None
     notes: tuple[str, ...] = ()
     alternatives: tuple["BotTurn", ...] = ()
     scripted: bool = False
+    rejected: tuple["BotTurn", ...] = ()
+    steered: bool = False
 
 
 @dataclass(frozen=True)
@@ -31,28 +36,38 @@ class Dialogue:
 
 def parse_dialogue(record: Record) -> list[Dialogue]:
     """A record's exchanges, in parts that fit the model's window. The user speaks first."""
-    turns = record.get("turns")
-    if not isinstance(turns, list) or len(turns) < 2:
-        raise InputError("'turns' must be a list of at least two turns, the user's first")
+    parsed = parse_turns(record)
     persona = text_field(record, "persona") if record.get("persona") else DEFAULT_PERSONA
-    parsed = [_turn(turn) for turn in turns]
     exchanges = [(message.text, turn) for message, turn in zip(parsed[::2], parsed[1::2], strict=False)]
     size = MAX_TURNS // 2
     parts = [tuple(exchanges[start : start + size]) for start in range(0, len(exchanges), size)]
     return [Dialogue(persona, part) for part in parts if not all(turn.scripted for _, turn in part)]
 
 
+def parse_turns(record: Record) -> list[BotTurn]:
+    turns = record.get("turns")
+    if not isinstance(turns, list) or len(turns) < 2:
+        raise InputError("'turns' must be a list of at least two turns, the user's first")
+    return [_turn(turn) for turn in turns]
+
+
 def _turn(value: Any) -> BotTurn:
     if isinstance(value, str):
         return BotTurn(value)
-    if not isinstance(value, dict) or not isinstance(value.get("alternatives", []), list):
-        raise InputError(
-            "a turn must be a string, or an object with 'text' and perhaps a list of 'alternatives'"
-        )
+    if not isinstance(value, dict):
+        raise InputError("a turn must be a string, or an object with 'text'")
     return BotTurn(
         text_field(value, "text"),
         None if value.get("convlines") is None else texts_field(value, "convlines"),
         texts_field(value, "notes"),
-        tuple(_turn(other) for other in value.get("alternatives", [])),
+        _other_replies(value, "alternatives"),
         bool(value.get("scripted")),
+        _other_replies(value, "rejected"),
+        bool(value.get("steered")),
     )
+
+
+def _other_replies(turn: Record, key: str) -> tuple[BotTurn, ...]:
+    if not isinstance(turn.get(key, []), list):
+        raise InputError(f"'{key}' must be a list of replies")
+    return tuple(map(_turn, turn.get(key, [])))

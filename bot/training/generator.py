@@ -9,7 +9,9 @@ import torch
 
 from convline.analysis.keywords import extract_convlines
 from convline.errors import InputError
+from convline.generation.difference import SHUFFLED, LossWeights
 from convline.generation.guesses import count_habits
+from convline.generation.paper_prompt import UTTERANCES
 from convline.generation.prompt import Brief, ChatFormat
 from convline.progress import tracked
 from convline.runtime.backbone import CAUSAL, Backbone
@@ -24,7 +26,7 @@ from convline.training.tree import ROOT, Tree, TreeLearner
 from convline.understanding import Understander
 
 _FIRST_STAGE = 0.2  # the share of training that has the order and similarity losses
-_SHUFFLED, _ORDERED_TURNS = 0.6, 7  # the paper's settings for order prediction
+
 _NO_PLAN, _EXTRACTED_PLAN = 0.06, 0.1  # shares of replies whose own plan is replaced
 # The shares of turns, without notes and with them, that get one beside the point, as retrieval will bring.
 _STRAY_NOTES = 0.05, 0.3
@@ -32,7 +34,7 @@ _STRAY_NOTES = 0.05, 0.3
 
 class GeneratorRecipe:
     def __init__(
-        self, files: Files, base: Pretrained, schedule: Schedule, difference: str = "concat-abs"
+        self, files: Files, base: Pretrained, schedule: Schedule, difference: str, weights: LossWeights
     ) -> None:
         self.train, self.dev = ([d for parts in rows for d in parts] for rows in files.read(parse_dialogue))
         if not self.train or not self.dev:
@@ -40,7 +42,7 @@ class GeneratorRecipe:
         self.base, self.difference, self.batch_tokens = base, difference, schedule.batch_tokens
         self.format = ChatFormat(base.tokenizer())
         backbone = add_adapters(Backbone(base, CAUSAL).module(), schedule.rank)
-        self.model = TreeLearner(backbone, difference)
+        self.model = TreeLearner(backbone, difference, weights)
         self.briefs = _briefs([*self.train, *self.dev])
         self.notes = [turn.notes for dialogue in self.train for _, turn in dialogue.exchanges if turn.notes]
 
@@ -52,12 +54,16 @@ class GeneratorRecipe:
     def inputs(
         self, batch: list[tuple[Dialogue, int]], progress: float, device: torch.device
     ) -> tuple[Any, ...]:
-        auxiliary = progress < _FIRST_STAGE and self.model.difference is not None
+        auxiliary = progress < _FIRST_STAGE and bool(self.model.difference and self.model.weights)
         return ([self.tree(dialogue, random.Random(seed), auxiliary) for dialogue, seed in batch],)
 
     def evaluate(self) -> Evaluation:
-        losses = torch.cat([self.model.token_losses([self.tree(dialogue)])[0] for dialogue in self.dev])
-        scores = {"perplexity": losses.mean().exp().item()}
+        trees = [self.tree(dialogue) for dialogue in self.dev]
+        losses = torch.cat([self.model.token_losses([tree])[0] for tree in trees])
+        wanted, leads = self.model.split_losses(trees, losses)
+        scores = {"perplexity": wanted.mean().exp().item()}
+        if len(leads):
+            scores["likelier_than_rejected"] = 100 * (leads > 0).float().mean().item()
         manifest = Manifest("generator", self.base, {"difference": self.difference}, scores=scores)
         return Evaluation(-scores["perplexity"], manifest, {"habits": self.habits})
 
@@ -74,21 +80,32 @@ class GeneratorRecipe:
         for index, (message, turn) in enumerate(dialogue.exchanges):
             tip = self._add_turn(tree, tip, message, 0, tree.turn_ends)
             if not turn.scripted:
-                brief = briefs[index]
-                if rng and self.notes and rng.random() < _STRAY_NOTES[bool(brief.notes)]:
-                    notes = [*brief.notes, rng.choice(self.notes)[0]]
-                    brief = replace(brief, notes=tuple(rng.sample(notes, len(notes))))
-                fork = tree.grow(tip, self.format.brief(brief))
-                for reply in (turn, *turn.alternatives):
-                    plan, own = _plan(reply, rng if reply is turn else None)
-                    # The planner learns only the natural plan; the others teach the generator to obey.
-                    planned = tree.grow(fork, self.format.plan(plan), learn=own and reply is turn)
-                    tree.grow(planned, self.format.reply(reply.text), learn=True)
+                self._add_replies(tree, tip, turn, briefs[index], None if turn.rejected else rng)
             if auxiliary or index < len(dialogue.exchanges) - 1:
                 tip = self._add_turn(tree, tip, turn.text, 1, tree.turn_ends)
         if rng and auxiliary:
-            self._add_order_task(tree, opening, dialogue.texts[:_ORDERED_TURNS], rng)
+            self._add_order_task(tree, opening, dialogue.texts[:UTTERANCES], rng)
         return tree
+
+    def _add_replies(
+        self, tree: Tree, tip: int, turn: BotTurn, brief: Brief, rng: random.Random | None
+    ) -> None:
+        if rng and self.notes and rng.random() < _STRAY_NOTES[bool(brief.notes)]:
+            notes = [*brief.notes, rng.choice(self.notes)[0]]
+            brief = replace(brief, notes=tuple(rng.sample(notes, len(notes))))
+        fork = tree.grow(tip, self.format.brief(brief))
+
+        def add(reply: BotTurn, natural: bool, rng: random.Random | None = None) -> slice:
+            """The planner learns only natural plans; the others teach the generator to obey."""
+            first, (plan, own) = len(tree.targets), _plan(reply, rng)
+            planned = tree.grow(fork, self.format.plan(plan), learn=own and natural)
+            tree.grow(planned, self.format.reply(reply.text), learn=True)
+            return slice(first, len(tree.targets))
+
+        chosen = add(turn, not turn.steered, rng)
+        tree.contrasts += [(chosen, add(reply, not turn.steered)) for reply in turn.rejected]
+        for reply in turn.alternatives:
+            add(reply, natural=False)
 
     def _add_turn(self, tree: Tree, tip: int, text: str, index: int, ends: list[int]) -> int:
         tip = tree.grow(tip, self.format.line(text))
@@ -97,7 +114,7 @@ class GeneratorRecipe:
 
     def _add_order_task(self, tree: Tree, tip: int, texts: list[str], rng: random.Random) -> None:
         tree.true_places = list(range(len(texts)))
-        if rng.random() >= _SHUFFLED:
+        if rng.random() >= SHUFFLED:
             tree.shuffled_ends = tree.turn_ends[: len(texts)]
             return
         rng.shuffle(tree.true_places)
@@ -115,13 +132,14 @@ def _plan(reply: BotTurn, rng: random.Random | None) -> tuple[tuple[str, ...], b
     return reply.convlines, True
 
 
-def _briefs(dialogues: list[Dialogue]) -> dict[Dialogue, list[Brief]]:
-    """Each user turn as the shipped models understand it, mistakes included, from its history alone."""
+def _briefs(dialogues: list[Dialogue]) -> dict[Dialogue, dict[int, Brief]]:
+    """Each answered turn as the shipped models understand it, mistakes included, from its history alone."""
     understander = Understander(Settings())
-    briefs: dict[Dialogue, list[Brief]] = {}
-    for start in tracked(range(0, len(dialogues), 256), "Analysing turns"):
-        group = dialogues[start : start + 256]
-        turns = [(d.texts[i], d.texts[:i]) for d in group for i in range(0, len(d.texts), 2)]
-        understood = iter(understander.understand(turns))
-        briefs |= {d: [next(understood).brief(turn.notes) for _, turn in d.exchanges] for d in group}
+    briefs: dict[Dialogue, dict[int, Brief]] = {dialogue: {} for dialogue in dialogues}
+    places = [(d, i) for d in briefs for i, (_, turn) in enumerate(d.exchanges) if not turn.scripted]
+    for start in tracked(range(0, len(places), 512), "Analysing turns"):
+        group = places[start : start + 512]
+        found = understander.understand([(d.texts[2 * i], d.texts[: 2 * i]) for d, i in group])
+        for (dialogue, index), understood in zip(group, found, strict=True):
+            briefs[dialogue][index] = understood.brief(dialogue.exchanges[index][1].notes)
     return briefs

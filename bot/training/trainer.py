@@ -34,6 +34,7 @@ class Schedule:
     batch_tokens: int
     rank: int
     minutes: float | None = None
+    batches_per_step: int = 1  # in each process
     evaluations: int = 4
     seed: int = 0
 
@@ -49,7 +50,7 @@ class Recipe(Protocol):
 
     @property
     def model(self) -> Any:
-        """A module whose `backbone` is a transformers model with adapters."""
+        """A module whose `backbone`, if it trains one, is a transformers model with adapters."""
 
     def epoch(self, rng: random.Random) -> Sequence[Any]:
         """One pass over the data, as batches."""
@@ -70,7 +71,7 @@ def train(
     )
     if low_precision:
         halve_frozen_layers(recipe.model)
-    if target.type == "cpu":
+    if target.type == "cpu" and hasattr(recipe.model, "backbone"):
         use_plain_attention(recipe.model.backbone)
     model = accelerator.prepare(recipe.model)
     groups = parameter_groups(recipe.model, schedule.learning_rate)
@@ -98,18 +99,19 @@ def train(
     saved, loss = time.monotonic(), 0.0
     with progress_bar() as bar:
         task = bar.add_task("Training", total=1)
-        batches = _batches(recipe, schedule.seed, position, accelerator)
+        steps = _steps(recipe, schedule, position, accelerator)
         while position.progress < 1:
             started = time.monotonic()
-            batch, epochs_done = next(batches)
+            batches, epochs_done = next(steps)
             torch.manual_seed(schedule.seed * 1_000_003 + position.step)
             rate = min((position.progress + 1e-3) / _WARM_UP, 1, (1 - position.progress) / 0.7)
             for group, peak in zip(optimizer.param_groups, peaks, strict=True):
                 group["lr"] = peak * rate
             model.train()
-            with precision():
-                batch_loss = model(*recipe.inputs(batch, position.progress, accelerator.device))
-            accelerator.backward(batch_loss)
+            for batch in batches:
+                with precision():
+                    batch_loss = model(*recipe.inputs(batch, position.progress, accelerator.device))
+                accelerator.backward(batch_loss / len(batches))
             accelerator.clip_grad_norm_(trainable(recipe.model).values(), 1.0)
             optimizer.step()
             optimizer.zero_grad()
@@ -134,13 +136,14 @@ def train(
     return read_manifest(out)
 
 
-def _batches(recipe: Recipe, seed: int, position: Position, accelerator: Accelerator) -> Any:
-    """This process's batches from `position` on, each with the number of epochs done after it."""
-    workers = accelerator.num_processes
+def _steps(recipe: Recipe, schedule: Schedule, position: Position, accelerator: Accelerator) -> Any:
+    """This process's batches for each step from `position` on, with the number of epochs done after it."""
+    size = accelerator.num_processes * schedule.batches_per_step
     while True:
-        epoch = recipe.epoch(random.Random(f"{seed} {position.epoch}"))
-        for first in islice(range(0, len(epoch), workers), position.batch, None):
+        epoch = recipe.epoch(random.Random(f"{schedule.seed} {position.epoch}"))
+        for first in islice(range(0, len(epoch), size), position.batch, None):
             position.batch += 1
-            done = position.epoch + min(1, (first + workers) / len(epoch))
-            yield epoch[(first + accelerator.process_index) % len(epoch)], done
+            own = range(first + accelerator.process_index, first + size, accelerator.num_processes)
+            done = position.epoch + min(1, (first + size) / len(epoch))
+            yield [epoch[index % len(epoch)] for index in own], done
         position.epoch, position.batch = position.epoch + 1, 0

@@ -7,10 +7,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from convline.generation.difference import LossWeights
 from convline.generation.model import ChatHead
 from convline.runtime.batching import padded
 
 ROOT = -1
+_CONTRAST, _SHARPNESS = 0.7, 2.0  # the preference loss's weight, and SimPO's beta
 
 
 @dataclass
@@ -21,6 +23,7 @@ class Tree:
     parents: list[int] = field(default_factory=list)
     positions: list[int] = field(default_factory=list)
     targets: list[tuple[int, int]] = field(default_factory=list)  # a token to predict, the turn it answers
+    contrasts: list[tuple[slice, slice]] = field(default_factory=list)  # targets: a reply's, a worse one's
     turn_ends: list[int] = field(default_factory=list)
     shuffled_ends: list[int] = field(default_factory=list)  # for the order loss; empty in the second stage
     true_places: list[int] = field(default_factory=list)
@@ -45,9 +48,9 @@ class Tree:
 
 
 class TreeLearner(ChatHead):
-    def __init__(self, backbone: Any, difference: str) -> None:
+    def __init__(self, backbone: Any, difference: str, weights: LossWeights) -> None:
         super().__init__(backbone.config.hidden_size, difference)
-        self.backbone = backbone
+        self.backbone, self.weights = backbone, weights
 
     def token_losses(self, trees: Sequence[Tree]) -> tuple[Tensor, Tensor]:
         """Each target's negative log-likelihood (DiSCoL's equations 1 and 2), and the auxiliary loss."""
@@ -67,13 +70,28 @@ class TreeLearner(ChatHead):
             labels += [tree.tokens[index] for index, _ in tree.targets]
             if tree.shuffled_ends and self.difference is not None:
                 places = torch.tensor(tree.true_places, device=device)
-                vectors = row[tree.turn_ends].float(), row[tree.shuffled_ends].float()
-                auxiliary = auxiliary + self.difference.auxiliary_loss(*vectors, places) / len(trees)
+                turns = row[tree.turn_ends].float()
+                order = self.difference.order_term(row[tree.shuffled_ends].float(), places)
+                similarity = self.difference.similarity_term(turns[:-1], turns[1:])
+                auxiliary = auxiliary + self.weights.total(order, similarity) / len(trees)
         logits = self.backbone.get_output_embeddings()(torch.cat(before) + torch.cat(shifts)).float()
         targets = torch.tensor(labels, device=device)
         return nn.functional.cross_entropy(logits, targets, reduction="none"), auxiliary
 
+    def split_losses(self, trees: Sequence[Tree], losses: Tensor) -> tuple[Tensor, Tensor]:
+        """The losses of the tokens to be learnt, and by how much each reply leads a rejected one."""
+        wanted = torch.ones_like(losses, dtype=torch.bool)
+        sizes = [len(tree.targets) for tree in trees]
+        leads = [losses[:0]]
+        for tree, own, flags in zip(trees, losses.split(sizes), wanted.split(sizes), strict=True):
+            for better, worse in tree.contrasts:
+                flags[worse] = False
+                leads.append((own[worse].mean() - own[better].mean())[None])
+        return losses[wanted], torch.cat(leads)
+
     def forward(self, trees: Sequence[Tree]) -> Tensor:
-        """The difference-aware paper's equation 11, with every weight at 1."""
+        """The difference-aware paper's equation 11, and SimPO's preference loss (Meng et al. 2024)."""
         losses, auxiliary = self.token_losses(trees)
-        return losses.mean() + auxiliary
+        wanted, leads = self.split_losses(trees, losses)
+        preference = -nn.functional.logsigmoid(_SHARPNESS * leads).sum() / max(len(leads), len(trees))
+        return wanted.mean() + auxiliary + _CONTRAST * preference

@@ -7,8 +7,9 @@ import torch
 
 from convline.deadline import Deadline
 from convline.generation import decoding
-from convline.generation.decoding import Decoding, Sampling, decode
+from convline.generation.decoding import Decoding, decode
 from convline.generation.generator import PLAN_SAMPLING
+from convline.generation.search import BeamSearch, Sampling
 
 STOP = 0
 
@@ -17,7 +18,7 @@ def run(preferences, *rules, seconds=inf):
     """Greedy decoding from a model that always has the same logits."""
     settings = Decoding(Sampling(), rules, {STOP}, max_tokens=20)
     return decode(
-        lambda tokens: torch.tensor(preferences), [9], settings, torch.Generator(), Deadline(seconds)
+        lambda texts: [torch.tensor(preferences)], [9], settings, torch.Generator(), Deadline(seconds)
     )
 
 
@@ -52,6 +53,19 @@ def test_a_required_phrase_appears_however_unlikely():
 
     rule = decoding.require_phrases(missing, torch.tensor([STOP]), patience=3, max_tokens=20)
     assert run([9.0, 5.0, -30.0, -30.0], rule)[-3:] == [2, 3, STOP]
+
+
+def test_beam_search_finds_the_text_that_greed_misses():
+    chances = {(): [0, 0.6, 0.4], (1,): [0.4, 0.3, 0.3], (2,): [0.98, 0.01, 0.01]}
+
+    def predict(texts):
+        return [torch.tensor(chances.get(tuple(text), [0.4, 0.3, 0.3])).log() for text in texts]
+
+    def best(search):
+        return decode(predict, [], Decoding(search, [], {STOP}, 20), torch.Generator(), Deadline())
+
+    assert best(Sampling()) == [1, STOP]
+    assert best(BeamSearch(2)) == [2, STOP]
 
 
 def test_the_deadline_stops_decoding():

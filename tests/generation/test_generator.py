@@ -9,14 +9,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from convline.deadline import Deadline
-from convline.generation.decoding import Sampling
-from convline.generation.generator import Generator, Prompt
+from convline.generation.decoding import Decoding, decode
+from convline.generation.generator import Generator
 from convline.generation.guesses import Guesser, count_habits
 from convline.generation.model import ChatHead
-from convline.generation.prompt import MAX_TURNS, Brief, ChatFormat, parse_plan, window
+from convline.generation.profiles import ChatProfile
+from convline.generation.prompt import MAX_TURNS, Brief, ChatFormat, Prompt, parse_plan, window
+from convline.generation.search import BeamSearch, Sampling
 from convline.runtime.backbone import CAUSAL, Backbone
-from convline.runtime.causal import TorchDecoder
 from convline.runtime.target import Target
+from convline.runtime.torch_decoder import TorchDecoder
 from convline.words import says
 
 CONVERSATIONS = [
@@ -41,10 +43,13 @@ def head():
 
 
 @pytest.fixture
-def generator(tiny_llama, head, chat):
+def generator(tiny_llama, head):
     def build(guesser=None):
         decoder = Target(torch.device("cpu"), exact=True).decoder(Backbone(tiny_llama, CAUSAL))
-        return Generator(decoder, head, chat, guesser or SimpleNamespace(guess=lambda tokens: []))
+        return Generator(
+            ChatProfile(decoder, head, tiny_llama.tokenizer()),
+            guesser or SimpleNamespace(guess=lambda tokens: []),
+        )
 
     return build
 
@@ -58,14 +63,14 @@ def write(generator, turns, plan=()):
 def test_cached_logits_are_the_plain_models(generator, tiny_llama, head, chat):
     prompt = Prompt("Be kind.", CONVERSATIONS[1], Brief("Music", ("Miles Davis",)))
     plain, ends = Backbone(tiny_llama, CAUSAL).module(), chat.trunk(prompt.persona, prompt.turns).turn_ends
-    with generator(SimpleNamespace(guess=lambda tokens: [5, 9]))._stream(prompt, Deadline()) as (
-        predict,
-        tokens,
-    ):
+    guessing = generator(SimpleNamespace(guess=lambda tokens: [5, 9]))
+    opening = guessing.profile.opening(prompt)
+    tokens = opening.tokens
+    with guessing._streams.open(opening, 1, Deadline()) as predict:
         for wanted in (tokens, [*tokens, 5], [*tokens, 5, 6, 7], [*tokens, 8], [*tokens, *range(300)]):
             states = plain.model(torch.tensor([wanted])).last_hidden_state[0]
             expected = plain.lm_head(states[-1] + head.shifts(states[ends])[-1])
-            assert torch.allclose(predict(wanted), expected, atol=1e-3)
+            assert torch.allclose(predict([wanted])[0], expected, atol=1e-3)
 
 
 def test_other_conversations_change_nothing_whether_cached_or_batched(generator):
@@ -74,6 +79,21 @@ def test_other_conversations_change_nothing_whether_cached_or_batched(generator)
     assert [write(shared, turns) for turns in CONVERSATIONS] == alone
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda turns: write(shared, turns), CONVERSATIONS * 2)) == alone * 2
+
+
+def test_beams_in_the_cache_give_the_plain_models_beam_search(generator, tiny_llama, head):
+    plain, cached = Backbone(tiny_llama, CAUSAL).module(), generator()
+    opening = cached.profile.opening(Prompt("Be kind.", CONVERSATIONS[1], Brief("General")))
+
+    def uncached(texts):
+        states = plain.model(torch.tensor(texts)).last_hidden_state
+        return list(plain.lm_head(states[:, -1] + head.shifts(states[0, opening.trunk.turn_ends])[-1]))
+
+    def search(predict):
+        return decode(predict, opening.tokens, Decoding(BeamSearch(4), [], {0}, 16), None, Deadline())
+
+    with cached._streams.open(opening, 4, Deadline()) as predict:
+        assert search(predict) == search(uncached)
 
 
 def test_right_guesses_save_steps_and_change_nothing(generator, chat, monkeypatch):
@@ -118,7 +138,7 @@ def test_markers_and_line_breaks_in_text_stay_text(chat, parts):
     def structure(text):
         brief = chat.brief(Brief(text, (text,), text, (text,)))
         tokens = [*chat.trunk("Be kind.", [text]).tokens, *brief, *chat.plan([text])]
-        return [token for token in tokens if token in chat.markers or token == chat.newline]
+        return [token for token in tokens if token in chat.markers or token == chat.end_of_plan]
 
     assert structure("".join(parts)) == structure("plain")
 

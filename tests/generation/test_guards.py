@@ -1,9 +1,9 @@
 import pytest
 import torch
 
-from convline.generation.generator import Draft, Prompt
+from convline.generation.generator import Draft
 from convline.generation.guards import Guards, check_wording, whole_sentences
-from convline.generation.prompt import Brief
+from convline.generation.prompt import Brief, Prompt
 from convline.runtime.target import Target
 
 TURNS = ("hi", "Hello! What are you reading at the moment?", "my boss yelled at me today")

@@ -20,12 +20,6 @@ CPU = Target(torch.device("cpu"))
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="CUDA graphs need a GPU")
 
 
-@pytest.fixture
-def empty_cache(tmp_path, monkeypatch):
-    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path))
-    return tmp_path / "convline"
-
-
 @torch.inference_mode()
 def decoded(decoder, rows):
     """The logits after each row's last three tokens, which are fed in one batch, a step at a time."""

@@ -10,22 +10,18 @@ def walk(lockstep, lengths):
     def member(length):
         with lockstep.member() as step:
             everyone.wait()
-            return [step(length * 10 + i) for i in range(length)]
+            for i in range(length):
+                step(length * 10 + i)
 
     with ThreadPoolExecutor(len(lengths)) as pool:
         return [pool.submit(member, length) for length in lengths]
 
 
 def test_steps_are_batched_and_a_member_can_leave_early():
-    sizes = []
-
-    def negate(items):
-        sizes.append(len(items))
-        return [-item for item in items]
-
-    results = [job.result() for job in walk(Lockstep(negate), [1, 2, 3])]
-    assert results == [[-10], [-20, -21], [-30, -31, -32]]
-    assert sizes == [3, 2, 1]
+    batches = []
+    for job in walk(Lockstep(lambda items: batches.append(sorted(items))), [1, 2, 3]):
+        job.result()
+    assert batches == [[10, 20, 30], [21, 31], [32]]
 
 
 def test_a_failure_wakes_every_member():

@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from convline.evaluation.rewriting import RewriteRow
+from convline.generation.difference import LossWeights
 from convline.generation.prompt import DEFAULT_PERSONA
 from convline.training.data import Files
 from convline.training.generator import GeneratorRecipe
@@ -36,7 +37,7 @@ def recipe(jsonl, tiny_llama):
         return {"turns": ["hi", "Hello!", "any music?", reply, "thanks", f"Enjoy {ending}"]}
 
     path = jsonl([dialogue("try jazz.", "Hear bees."), dialogue("jazz is a fine thing.", "The bees hum.")])
-    recipe = GeneratorRecipe(Files([path], [path]), tiny_llama, SCHEDULE)
+    recipe = GeneratorRecipe(Files([path], [path]), tiny_llama, SCHEDULE, "concat-abs", LossWeights())
     torch.nn.init.normal_(recipe.model.difference.gate)  # open, as it is after training
     recipe.model.requires_grad_(False)
     return recipe
@@ -80,3 +81,17 @@ def test_equation_11_adds_the_auxiliary_losses_in_the_first_stage_only(recipe):
     assert auxiliary > 0
     assert recipe.model(early).item() == pytest.approx(generation.mean().item() + auxiliary.item())
     assert recipe.model(late).item() == pytest.approx(generation.mean().item(), abs=1e-4)
+
+
+def test_a_rejected_reply_is_pushed_down_and_not_learnt(jsonl, tiny_llama):
+    good, bad = {"text": "I'm sorry.", "convlines": ["sorry"]}, {"text": "Great!", "convlines": ["great"]}
+    path = jsonl([{"turns": ["my cat died", {**good, "rejected": [bad]}]}])
+    recipe = GeneratorRecipe(Files([path], [path]), tiny_llama, SCHEDULE, "none", LossWeights())
+    tree, chat = recipe.tree(recipe.train[0]), recipe.format
+    losses = recipe.model.token_losses([tree])[0]
+    learnt = len(chat.plan(["sorry"]) + chat.reply("I'm sorry."))
+    wanted, [lead] = recipe.model.split_losses([tree], losses)
+    assert torch.equal(wanted, losses[:learnt])
+    assert lead.item() == pytest.approx((losses[learnt:].mean() - losses[:learnt].mean()).item())
+    expected = wanted.mean() - 0.7 * torch.sigmoid(2 * lead).log()
+    assert recipe.model([tree]).item() == pytest.approx(expected.item(), abs=1e-4)

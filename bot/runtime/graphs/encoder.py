@@ -12,8 +12,8 @@ from convline.runtime.graphs.store import Graphs
 class GraphEncoder:
     device = torch.device("cpu")
 
-    def __init__(self, graphs: Graphs) -> None:
-        self._graphs, self._session = graphs, graphs.open("model.onnx")
+    def __init__(self, graphs: Graphs, name: str = "model.onnx") -> None:
+        self._graphs, self._session = graphs, graphs.open(name)
         self.config = SimpleNamespace(hidden_size=graphs.width)
 
     def get_input_embeddings(self) -> Callable[[Tensor], Tensor]:

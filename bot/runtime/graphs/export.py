@@ -8,10 +8,12 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from convline.runtime.backbone import CAUSAL, Backbone
+from convline.runtime.backbone import CAUSAL, SEQ2SEQ, Backbone
+from convline.runtime.bart import BartStep
 from convline.runtime.graphs.kernels import Int8Linear, rotary_tables, use_kernels
+from convline.runtime.memory import SOURCE_TOKENS
 
-_ROWS = {0: "batch", 1: "tokens"}
+_BATCH, _ROWS = {0: "batch"}, {0: "batch", 1: "tokens"}
 
 
 class _Encoder(nn.Module):
@@ -41,23 +43,56 @@ class _Decoder(nn.Module):
         return [self.norm(states), *cache]
 
 
+class _BartDecoder(nn.Module):
+    def __init__(self, step: BartStep) -> None:
+        super().__init__()
+        use_kernels(step)
+        self.step = step
+
+    def forward(
+        self,
+        states: Tensor,
+        last: Tensor,
+        longest: Tensor,
+        cache: list[Tensor],
+        memory: list[Tensor],
+        bias: Tensor,
+    ) -> list[Tensor]:
+        cache = cache[:]
+        positions = last[:, None] + torch.arange(1 - states.shape[1], 1)
+        return [self.step(states, positions, memory, bias, cache=cache, shared=(last, longest)), *cache]
+
+
 def export(backbone: Backbone, folder: Path) -> None:
     model = backbone.module()
     folder.mkdir()
     table = model.get_input_embeddings().weight
     (folder / "embeddings.safetensors").write_bytes(safetensors.torch.save({"table": table.half()}))
     rows = torch.zeros(2, 3, table.shape[1])
-    if backbone.kind != CAUSAL:
-        mask = torch.ones(2, 3, dtype=torch.long)
-        _write(_Encoder(model), (rows, mask), (_ROWS, _ROWS), folder / "model.onnx")
+    if backbone.kind not in (CAUSAL, SEQ2SEQ):
+        _write_encoder(model, rows, folder / "model.onnx")
         return
     _write(Int8Linear(model.get_output_embeddings()), (rows,), (_ROWS,), folder / "head.onnx")
-    layers = model.base_model.layers
-    shape = 2, model.config.num_key_value_heads, 5, layers[0].self_attn.head_dim
-    cache = [torch.zeros(shape) for _ in range(2 * len(layers))]
-    inputs = rows, torch.zeros(2, dtype=torch.int32), torch.tensor(3, dtype=torch.int32), cache
-    axes = _ROWS, {0: "batch"}, None, [{0: "batch", 2: "capacity"}] * len(cache)
-    _write(_Decoder(model.base_model), inputs, axes, folder / "model.onnx")
+    decoder = model.get_decoder()
+    attention, parts = decoder.layers[0].self_attn, range(2 * len(decoder.layers))
+    heads = attention.k_proj.out_features // attention.head_dim
+    cache = [torch.zeros(2, heads, 5, attention.head_dim) for _ in parts]
+    inputs = rows, torch.full([2], 2, dtype=torch.int32), torch.tensor(3, dtype=torch.int32), cache
+    axes = _ROWS, _BATCH, None, [{**_BATCH, 2: "capacity"} for _ in parts]
+    if backbone.kind == CAUSAL:
+        _write(_Decoder(decoder), inputs, axes, folder / "model.onnx")
+        return
+    step = BartStep(decoder)
+    _write_encoder(model.get_encoder(), rows, folder / "encoder.onnx")
+    _write(Int8Linear(*step.memory_layers()), (rows,), (_ROWS,), folder / "memory.onnx")
+    memory = [torch.zeros(2, heads, SOURCE_TOKENS, attention.head_dim) for _ in parts]
+    more = memory, torch.zeros(2, 1, 1, SOURCE_TOKENS)
+    more_axes = [_BATCH for _ in parts], _BATCH
+    _write(_BartDecoder(step), (*inputs, *more), (*axes, *more_axes), folder / "model.onnx")
+
+
+def _write_encoder(model: Any, rows: Tensor, path: Path) -> None:
+    _write(_Encoder(model), (rows, torch.ones(rows.shape[:2], dtype=torch.long)), (_ROWS, _ROWS), path)
 
 
 def _write(module: nn.Module, inputs: tuple, axes: tuple, path: Path) -> None:

@@ -87,20 +87,20 @@ class RootMeanSquareNorm(nn.Module):
 
 
 class CachedAttention(nn.Module):
-    """Llama's and Qwen's self-attention, with the rotary embedding and the cache update in one kernel."""
+    """A decoder's self-attention, with any rotary embedding and the cache update in one kernel."""
 
     def __init__(self, attention: Any) -> None:
         super().__init__()
-        config = attention.config
         self.layer, self.head_size = attention.layer_idx, attention.head_dim
-        self.heads = [config.num_attention_heads, config.num_key_value_heads, config.num_key_value_heads]
+        parts = attention.q_proj, attention.k_proj, attention.v_proj
+        self.heads = [part.out_features // self.head_size for part in parts]
         self.options = {"num_heads": self.heads[0], "kv_num_heads": self.heads[1], "scale": attention.scaling}
-        self.inputs = Int8Linear(attention.q_proj, attention.k_proj, attention.v_proj)
-        self.output = Int8Linear(attention.o_proj)
+        self.inputs = Int8Linear(*parts)
+        self.output = Int8Linear(getattr(attention, "o_proj", None) or attention.out_proj)
         self.q_norm, self.k_norm = getattr(attention, "q_norm", None), getattr(attention, "k_norm", None)
 
     def forward(self, hidden_states: Tensor, cache: list[Tensor], shared: tuple, **unused: Any) -> tuple:
-        """`cache` holds each layer's keys and values, and is updated. `shared` is passed to the kernel."""
+        """`cache`, each layer's keys and values, is updated. `shared`: lengths, then any rotary tables."""
         packed = self.inputs(hidden_states)
         if self.q_norm and self.k_norm:
             query, key, value = packed.unflatten(-1, (-1, self.head_size)).split(self.heads, dim=-2)
@@ -109,7 +109,7 @@ class CachedAttention(nn.Module):
         attended, *cache[own] = symbolic_multi_out(
             "com.microsoft::GroupQueryAttention",
             (packed, None, None, *cache[own], *shared),
-            {**self.options, "do_rotary": 1},
+            {**self.options, "do_rotary": int(len(shared) > 2)},
             dtypes=[torch.float32] * 3,
             shapes=[(*packed.shape[:-1], self.heads[0] * self.head_size), *(t.shape for t in cache[own])],
             version=1,

@@ -1,6 +1,7 @@
-"""Running a transformers causal model on the static cache, in torch: the GPU path, and the exact one."""
+"""Running a transformers model on the static cache, in torch: the GPU path, and the exact one."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from functools import partial
 from typing import Any
 
@@ -8,8 +9,10 @@ import torch
 from torch import Tensor
 from transformers import AttentionInterface
 
+from convline.runtime.bart import BartStep
 from convline.runtime.cuda_graphs import CudaGraphs
 from convline.runtime.key_values import BLOCK
+from convline.runtime.memory import Memory
 
 _CAPTURED_TOKENS = 8  # longer steps read a prompt, once, and would not repay their capture
 
@@ -17,16 +20,17 @@ _CAPTURED_TOKENS = 8  # longer steps read a prompt, once, and would not repay th
 class TorchDecoder:
     def __init__(self, backbone: Any) -> None:
         AttentionInterface.register("convline", _attend)
-        backbone.set_attn_implementation("convline")
         self._backbone, config = backbone, backbone.config
         self.width, self.vocabulary = config.hidden_size, config.vocab_size
-        head_size = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
-        shape = config.num_hidden_layers, 2, 0, config.num_key_value_heads, 0, head_size
-        self.use(backbone.get_input_embeddings().weight.new_empty(shape))
+        self.memory: Memory | None = None
+        layers, heads, head_size = self._adapt()
+        self.use(backbone.get_input_embeddings().weight.new_empty(layers, 2, 0, heads, 0, head_size))
 
     def use(self, pairs: Tensor) -> None:
         self.pairs = pairs
         self._graphs = CudaGraphs(pairs.device) if pairs.is_cuda else None
+        if self.memory:
+            self.memory.fit(pairs)
 
     def run(self, slots: range, lengths: Sequence[int], tokens: Tensor) -> Tensor:
         """Every shape comes from the key below and every index from one tensor, so a step can be replayed."""
@@ -45,9 +49,35 @@ class TorchDecoder:
         positions = lengths + torch.arange(tokens.shape[1], device=inputs.device)
         visible = (torch.arange(window, device=inputs.device) <= positions[..., None])[:, None]
         cache = self.pairs[..., :window, :], slots, positions
-        return self._backbone.base_model(
-            input_ids=tokens, attention_mask=visible, position_ids=positions, use_cache=False, cache=cache
-        )[0].float()
+        return self._states(tokens, positions, attention_mask=visible, cache=cache).float()
+
+    def _adapt(self) -> tuple[int, int, int]:
+        """Make the backbone attend through the cache. Returns its layers, key heads and head size."""
+        self._backbone.set_attn_implementation("convline")
+        layers = self._backbone.base_model.layers
+        return len(layers), self._backbone.config.num_key_value_heads, layers[0].self_attn.head_dim
+
+    def _states(self, tokens: Tensor, positions: Tensor, **cache: Any) -> Tensor:
+        return self._backbone.base_model(tokens, position_ids=positions, use_cache=False, **cache)[0]
+
+
+class TorchBartDecoder(TorchDecoder):
+    def _adapt(self) -> tuple[int, int, int]:
+        self._bart, config = BartStep(self._backbone.get_decoder()), deepcopy(self._backbone.config)
+        config._attn_implementation = "convline"  # in a copy, which leaves the encoder as it is
+        for layer in self._backbone.get_decoder().layers:
+            layer.self_attn.config = config
+        parts = self._bart.memory_layers()
+        self.memory = Memory(lambda states: torch.cat([p(states.to(p.weight.dtype)) for p in parts], dim=-1))
+        heads = config.decoder_attention_heads
+        return config.decoder_layers, heads, self.width // heads
+
+    def _states(self, tokens: Tensor, positions: Tensor, **cache: Any) -> Tensor:
+        assert self.memory
+        slots, embeddings = cache["cache"][1][:, 0], self._backbone.get_input_embeddings()(tokens)
+        return self._bart(
+            embeddings, positions, self.memory.pairs[:, slots], self.memory.bias[slots], **cache
+        )
 
 
 def _attend(

@@ -1,0 +1,57 @@
+"""The two ways to choose the next token: sampling, of which greedy is a case, and beam search."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+_LENGTH_PENALTY = 1.0
+
+
+class Text(NamedTuple):
+    tokens: list[int]
+    log_chance: float = 0.0
+
+    @property
+    def score(self) -> float:
+        return self.log_chance / len(self.tokens) ** _LENGTH_PENALTY
+
+
+@dataclass(frozen=True)
+class Sampling:
+    top_k: int = 1
+    temperature: float = 1.0
+    beams = 1
+
+    def extend(
+        self, texts: Sequence[Text], rows: Sequence[Tensor], stops: Collection[int], rng: torch.Generator
+    ) -> list[Text]:
+        return [Text([*texts[0].tokens, self.choose(rows[0], rng)])]
+
+    def choose(self, logits: Tensor, rng: torch.Generator) -> int:
+        scores, tokens = logits.topk(self.top_k)
+        return int(tokens[torch.multinomial((scores / self.temperature).softmax(-1), 1, generator=rng)])
+
+
+@dataclass(frozen=True)
+class BeamSearch:
+    beams: int
+
+    def extend(
+        self, texts: Sequence[Text], rows: Sequence[Tensor], stops: Collection[int], rng: torch.Generator
+    ) -> list[Text]:
+        """The likeliest `beams` that go on, and any that stop and are among the likeliest `beams` of all."""
+        chances, tokens = torch.stack([*rows]).log_softmax(-1).topk(self.beams + len(stops))
+        longer = [
+            Text([*text.tokens, token], text.log_chance + chance)
+            for text, own_chances, own_tokens in zip(texts, chances.tolist(), tokens.tolist(), strict=True)
+            for chance, token in zip(own_chances, own_tokens, strict=True)
+        ]
+        longer.sort(key=lambda text: -text.log_chance)
+        going = [text for text in longer if text.tokens[-1] not in stops][: self.beams]
+        return going + [text for text in longer[: self.beams] if text.tokens[-1] in stops]
+
+
+Search = Sampling | BeamSearch
