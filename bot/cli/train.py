@@ -86,11 +86,14 @@ def _generator_options(options: argparse.Namespace) -> dict[str, Any]:
 def run(options: argparse.Namespace) -> int:
     import torch
 
+    from convline.generation.guesses import merge_habits
     from convline.progress import console
     from convline.runtime.checkpoint import SHIPPED, Checkpoint
     from convline.runtime.pretrained import Pretrained
     from convline.training.adapters import continue_from
     from convline.training.data import Files
+    from convline.training.generator import GeneratorRecipe
+    from convline.training.paper import PaperRecipe
     from convline.training.presets import PRESETS
     from convline.training.trainer import train
 
@@ -110,6 +113,8 @@ def run(options: argparse.Namespace) -> int:
         start = Checkpoint.read(
             shipped if options.start_from == "shipped" else Path(options.start_from), options.model
         )
+        if (start.manifest.config.get("profile") == "paper") != (variant == "paper"):
+            raise InputError(f"{options.start_from} is of the other profile; give the same --profile")
         base, schedule = start.manifest.base, replace(schedule, rank=start.manifest.recipe["rank"])
         extras |= {
             name: value for name, value in start.manifest.config.items() if name in ("glue", "difference")
@@ -121,6 +126,8 @@ def run(options: argparse.Namespace) -> int:
     job = recipe(files, base, schedule, **extras)
     if start:
         data += continue_from(start, job.model)
+        if isinstance(job, GeneratorRecipe | PaperRecipe):
+            job.habits = merge_habits(start.tensors["habits"], job.habits)
     manifest = train(job, schedule, options.out, data, options.device)
     console.print(f"{options.out} holds the model from step {manifest.steps}.")
     return 0

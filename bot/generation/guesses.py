@@ -30,6 +30,12 @@ def count_habits(texts: Iterable[Sequence[int]]) -> Tensor:
     return torch.tensor(rows, dtype=torch.int32).view(-1, _ORDER + 2)
 
 
+def merge_habits(earlier: Tensor, later: Tensor) -> Tensor:
+    """Where both know a context, `later` holds."""
+    rows = {tuple(row[:_ORDER]): row for row in torch.cat([earlier, later]).tolist()}
+    return later.new_tensor(list(rows.values())).view(-1, _ORDER + 2)
+
+
 class Guesser:
     """A reply repeats its plan, notes and the user's words; between them come its data's habits."""
 
