@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -34,8 +35,9 @@ class Courier:
         self._thread = ThreadPoolExecutor(1, "convline-inbox")  # just one, which keeps the order of arrival
         self._pacer = Pacer()
         self._workers: dict[str, asyncio.Task[None]] = {}
-        self._sweeper = asyncio.create_task(self._sweep())
-        self._stopping = False
+        self._stopping = threading.Event()
+        loop = asyncio.get_running_loop()
+        threading.Thread(target=self._sweep, args=(loop,), name="convline-sweep", daemon=True).start()
 
     async def accept(self, message: Incoming) -> None:
         """Once this returns, the message is safe and may be acknowledged."""
@@ -48,32 +50,38 @@ class Courier:
 
     async def stop(self) -> None:
         """Jobs under way get a moment to finish. The rest stay in the inbox."""
-        self._stopping = True
-        self._sweeper.cancel()
+        self._stopping.set()
         workers = dict(self._workers)
         with suppress(asyncio.TimeoutError):
             await asyncio.wait_for(asyncio.gather(*workers.values(), return_exceptions=True), _GRACE_SECONDS)
         for sender in workers:
             await self._stored(self._inbox.release, sender)
 
-    async def _sweep(self) -> None:
-        """Renews our leases, and takes over the senders whose process has died."""
-        while True:
+    def _sweep(self, loop: asyncio.AbstractEventLoop) -> None:
+        """Renews our leases, and takes over the senders whose process has died.
+
+        It has its own thread: Rasa runs NLU on the loop, so a burst of turns can hold that past a lease.
+        """
+        while not (self._stopping.is_set() or loop.is_closed()):
             try:
-                for sender in await self._stored(self._inbox.senders):
-                    if await self._stored(self._inbox.claim, sender):
-                        self._wake(sender)
+                for sender in self._thread.submit(self._inbox.senders).result():
+                    if self._thread.submit(self._claim, sender).result():
+                        loop.call_soon_threadsafe(self._wake, sender)
             except Exception as error:
                 logger.warning("Cannot read the inbox: %s", error)
-            await asyncio.sleep(_SWEEP_SECONDS)
+            self._stopping.wait(_SWEEP_SECONDS)
+
+    def _claim(self, sender: str) -> Job | None:
+        """On the inbox's thread, so that it cannot take back a lease that `stop` has given up."""
+        return None if self._stopping.is_set() else self._inbox.claim(sender)
 
     def _wake(self, sender: str) -> None:
-        if sender not in self._workers and not self._stopping:
+        if sender not in self._workers and not self._stopping.is_set():
             self._workers[sender] = asyncio.create_task(self._serve(sender))
 
     async def _serve(self, sender: str) -> None:
         try:
-            while not self._stopping and (job := await self._stored(self._inbox.claim, sender)):
+            while job := await self._stored(self._claim, sender):
                 await self._finish(job)
         except Exception:
             logger.exception("Work for %s was interrupted, and will be taken up again.", sender)

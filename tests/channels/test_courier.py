@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+import time
 
 import pytest
 
@@ -82,6 +83,25 @@ def test_stopping_finishes_the_job_under_way_and_leaves_the_rest_to_another(inbo
 
     asyncio.run(scenario())
     assert SqliteInbox(tmp_path / "inbox.db").claim("chat:") == second
+
+
+def test_a_lease_is_kept_while_the_event_loop_is_busy(inbox, tmp_path, monkeypatch):
+    monkeypatch.setattr("convline.components.channels.inbox.sqlite.LEASE_SECONDS", 2)
+    monkeypatch.setattr("convline.components.channels.courier._SWEEP_SECONDS", 0.05)
+    replica = SqliteInbox(tmp_path / "inbox.db")
+
+    async def answer(job):
+        time.sleep(2.2)  # as the NLU of many senders' turns does
+        return (Post("taken over" if replica.claim("chat:") else "kept"),)
+
+    async def scenario():
+        platform = Recorder()
+        courier = Courier(inbox, platform, answer)
+        await courier.add(Job("1", Address("chat"), "hi"))
+        assert await platform.take(1) == ["kept"]
+        await courier.stop()
+
+    asyncio.run(scenario())
 
 
 def test_a_store_that_fails_after_a_send_does_not_repeat_it(inbox, monkeypatch):
