@@ -79,10 +79,11 @@ class _Component(GraphComponent):
         transcript = transcript_of(tracker)
         for message in messages:
             text = message.get(TEXT) or ""
-            if parse_steering(text) or transcript.offers(text):
+            if parse_steering(text):
                 continue
+            history = [] if transcript.offers(text) else transcript.history()  # a button's value stands alone
             try:
-                turn = Request.parse({"utterance": text, "history": transcript.history()}).turn
+                turn = Request.parse({"utterance": text, "history": history}).turn
                 found = message.get(KEY, {})
                 message.set(KEY, {**found, **self.annotate(message, turn, found)}, add_to_output=True)
             except InputError as error:
