@@ -12,7 +12,6 @@ KEY = "convline"  # our part of a message's parse data, and of a bot event's met
 Event = Mapping[str, Any]
 
 _BOUNDARIES = ("restart", "session_started")
-_EXTERNAL = "EXTERNAL: "  # how Rasa words a message that a reminder or an API call triggered
 
 
 @dataclass
@@ -30,6 +29,15 @@ class Exchange:
     @property
     def reply(self) -> str:
         return " ".join(event["text"] for event in self.replies if event.get("text"))
+
+    @property
+    def buttons(self) -> list[Mapping[str, Any]]:
+        return [
+            button
+            for event in self.replies
+            for kind in ("buttons", "quick_replies")
+            for button in (event.get("data") or {}).get(kind) or ()
+        ]
 
 
 @dataclass(frozen=True)
@@ -53,8 +61,7 @@ class Transcript:
             if event["event"] == "user":
                 latest = event.get("text") or ""
                 if not (steering := parse_steering(latest) is not None):
-                    typed = "" if latest.startswith(_EXTERNAL) else latest
-                    exchanges.append(Exchange(typed, (event.get("parse_data") or {}).get(KEY) or {}))
+                    exchanges.append(_opened_by(event, exchanges[-1] if exchanges else Exchange()))
             elif not steering:
                 exchanges = exchanges or [Exchange()]
                 exchanges[-1].replies.append(event)
@@ -75,19 +82,24 @@ class Transcript:
 
     def offers(self, text: str) -> bool:
         """Whether `text` is one of the buttons under the last reply."""
-        choices = [
-            button
-            for exchange in self.exchanges[-1:]
-            for event in exchange.replies
-            for kind in ("buttons", "quick_replies")
-            for button in (event.get("data") or {}).get(kind) or ()
-        ]
+        choices = self.exchanges[-1].buttons if self.exchanges else []
         return any(text in (button.get("payload"), button.get("title")) for button in choices)
 
 
 def details(event: Event) -> Mapping[str, Any]:
     """What Convline recorded on a bot event; empty for a scripted reply."""
     return (event.get("metadata") or {}).get(KEY) or {}
+
+
+def _opened_by(message: Event, previous: Exchange) -> Exchange:
+    """In the person's words: a button that sends `/affirm` counts as its title."""
+    if (message.get("metadata") or {}).get("is_external"):  # a reminder or an API call
+        return Exchange()
+    text = message.get("text") or ""
+    for button in previous.buttons if text.startswith("/") else ():
+        if button.get("payload") == text and button.get("title"):
+            return Exchange(str(button["title"]))
+    return Exchange(text, (message.get("parse_data") or {}).get(KEY) or {})
 
 
 def _recent(newest_first: Iterable[Event]) -> list[Event]:

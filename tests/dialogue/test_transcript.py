@@ -77,6 +77,17 @@ def test_buttons_are_known():
     assert transcript.offers("that one") and not transcript.offers("this one")
 
 
+def test_a_pressed_button_is_read_as_its_title_and_not_its_intent():
+    payload = '/inform{"book": "Dune"}'
+    offer = {**bot("Which?"), "data": {"buttons": [{"title": "Dune", "payload": payload}]}}
+    assert read(user("hi"), offer, user(payload)).history() == ["hi", "Which?", "Dune", ""]
+
+
+def test_only_a_message_that_nobody_typed_has_no_words():
+    reminder = {**user("EXTERNAL: remind"), "metadata": {"is_external": True}}
+    assert read(reminder, user("EXTERNAL: a memo")).history() == ["", "", "EXTERNAL: a memo", ""]
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
