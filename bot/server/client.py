@@ -25,7 +25,8 @@ class RemoteEngine:
             raise InputError(f"with a 'url', the setting '{stray[0]}' belongs to `convline serve --settings`")
         if not isinstance(url, str) or not url.startswith(("http://", "https://")):
             raise InputError("the setting 'url' must start with http:// or https://")
-        token = token or os.environ.get("CONVLINE_TOKEN")
+        # Stripped as the server's is. httpx refuses a line break, with an error that quotes the header.
+        token = str(token or os.environ.get("CONVLINE_TOKEN", "")).strip()
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         # A proxy that is set for reaching the internet must not be sent conversations.
         self._client = httpx.Client(base_url=url, headers=headers, trust_env=False)
