@@ -185,7 +185,10 @@ class Engine:
         return language in self.settings.languages and (language == "en" or own is not None)
 
     def _generator(self, language: str) -> Generator:
-        return self.understander.model(Generator, "generator", language)
+        generator = self.understander.model(Generator, "generator", language)
+        if not generator.profile.reads_notes and (self.settings.notes or self.settings.persona):
+            raise InputError("a generator of the paper profile reads no 'notes' or 'persona'; leave them out")
+        return generator
 
 
 def _request(utterance: str, history: Sequence[str]) -> Request:

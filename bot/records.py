@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -33,12 +34,14 @@ def parse_record(line: bytes) -> Record:
 def read_records(path: Path, parse: Callable[[Record], T]) -> list[T]:
     """Every line of a `.jsonl` or `.jsonl.gz` file, passed through `parse`."""
     rows = []
-    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as stream:
-        for number, line in numbered_lines(stream):
-            try:
+    try:
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as stream:
+            for number, line in numbered_lines(stream):  # noqa: B007
                 rows.append(parse(parse_record(line)))
-            except InputError as error:
-                raise InputError(f"{path}, line {number}: {error}") from error
+    except InputError as error:
+        raise InputError(f"{path}, line {number}: {error}") from error
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"{path} is not a whole gzip file: {error}") from error
     if not rows:
         raise InputError(f"{path} is empty")
     return rows

@@ -66,9 +66,6 @@ class Settings:
         _require(self.profile in ("chat", "paper"), "profile", "chat or paper")
         whole = isinstance(self.beams, int) and _between(self.beams, 1, _MAX_BEAMS)
         _require(self.beams is None or whole, "beams", f"a whole number from 1 to {_MAX_BEAMS}")
-        for name in ("notes", "persona"):
-            unread = self.profile == "paper" and getattr(self, name)
-            _require(not unread, name, "left out with the paper profile, whose model cannot read it")
         _require(isinstance(self.guards, bool), "guards", "true or false")
         _require(isinstance(self.notes, str | Path | None), "notes", "a folder")
         short = isinstance(self.persona, str) and len(self.persona) <= _MAX_PERSONA

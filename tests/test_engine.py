@@ -34,7 +34,7 @@ def test_several_candidate_plans(engine):
 
 def test_notes_answer_a_question_and_are_named(root):
     engine = Engine(notes=root / "data" / "notes", deadline=600)
-    reply = engine.reply("how can I phone you?", seed=0)
+    reply = engine.reply("what is the shop's phone number?", seed=0)
     assert "555-0142" in reply.reply
     assert "visiting.md: Contact" in reply.notes
 
@@ -60,6 +60,21 @@ def test_chinese_gets_chinese_without_a_chinese_generator(engine):
     assert reply.fallback == "language" and HAN.match(reply.reply)
 
 
+def test_a_chinese_radical_is_a_message_like_any_other(engine):
+    assert engine.reply("⼈").fallback == "language"
+
+
+def test_the_paper_profile_replies_with_a_plan_and_without():
+    engine = Engine(profile="paper", deadline=600)
+    free = engine.reply("What would you like to drink?", ["Good evening.", "Good evening."], convlines=[])
+    steered = engine.reply("Do you like music?", convlines=["Miles Davis", "trumpet"])
+    planned = engine.reply("Do you watch much football?", seed=0)
+    assert (free.fallback, steered.fallback, planned.fallback) == (None, None, None)
+    assert says(steered.reply, "Miles Davis") and says(steered.reply, "trumpet") and planned.convlines
+    with pytest.raises(InputError, match="reads no 'notes' or 'persona'"):
+        Engine(profile="paper", persona="You are a pirate.").reply("hello")
+
+
 def test_an_emoji_gets_a_generated_reply(engine):
     assert engine.reply("🎉🎉", seed=0).fallback is None
 
@@ -71,7 +86,9 @@ def test_an_emoji_gets_a_generated_reply(engine):
         ({"utterance": "\ud83d"}, "surrogate"),
         ({"utterance": None}, "'utterance' must be a string"),
         ({"utterance": "hi", "history": "hello"}, "'history' must be a list"),
-        ({"utterance": "hi", "convlines": [*"abcdef"]}, "the limit is 5"),
+        ({"utterance": "hi", "convlines": [*"abcdefghi"]}, "the limit is 8"),
+        ({"utterance": "hi", "convlines": [";".join("abcdefghi")]}, "8 phrases"),
+        ({"utterance": "hi", "convlines": ["🎉" * 60, "🎈" * 60]}, "320 bytes"),
     ],
 )
 def test_bad_requests(engine, arguments, cause):

@@ -35,7 +35,7 @@ def _language(text: str) -> str | None:
     if other > 1 and other > 2 * len(latin) and 2 * other >= han:
         return "other"
     # Either language quotes names in the other's script, so the opening word counts for more.
-    if han and (han >= english if HAN.match(words[0]) else han > 2 * english):
+    if han and (han >= english if words and HAN.match(words[0]) else han > 2 * english):
         return "zh"
     if not latin:
         return None

@@ -62,7 +62,7 @@ def add_engine_flags(parser: argparse.ArgumentParser, job: str) -> None:
         add("--deadline", type=positive(float), metavar="SECONDS", help="for each reply")
     if job == "reply":
         parser.set_defaults(unhurried=True)
-        add("--seed", type=int, help="makes the replies repeatable")
+        add("--seed", type=int, help="seeds the sampling")
         add("--no-guards", dest="guards", action="store_false", default=None, help="for evaluation only")
 
 

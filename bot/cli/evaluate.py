@@ -3,6 +3,7 @@
 import argparse
 import json
 import random
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 
 from convline.cli.arguments import add_engine_flags, build_engine, positive
 from convline.errors import InputError
-from convline.records import read_records, text_field, texts_field
+from convline.records import read_records, text_field
 
 _MODELS = {
     "rewriter": ("rewrite", "exact match, BLEU, ROUGE, restoration F1 and needless rewrites"),
@@ -88,17 +89,19 @@ def run_chat(options: argparse.Namespace) -> int:
 def run_generator(options: argparse.Namespace) -> int:
     from convline.evaluation.generator import exchanges, generator_scores, parse_contexts
     from convline.evaluation.reports import replies_to
+    from convline.training.dialogues import turn_texts
 
     contexts = [context for own in read_records(options.file, parse_contexts) for context in own]
     if options.sample:
         contexts = random.Random(0).sample(contexts, min(options.sample, len(contexts)))
-    known = read_records(options.trained_on, lambda r: texts_field(r, "turns")) if options.trained_on else []
+    known = read_records(options.trained_on, turn_texts) if options.trained_on else []
     others = {"echo": [context.turns[-1] for context in contexts]}
     if all(context.published is not None for context in contexts):
         others["discol"] = [context.published or "" for context in contexts]
     if options.against:
         others["against"] = _replies(options.against, len(contexts))
     engine = build_engine(options)
+    fallbacks: Counter[str] = Counter()
     if options.replies:
         ours = _replies(options.replies, len(contexts))
     else:
@@ -106,6 +109,7 @@ def run_generator(options: argparse.Namespace) -> int:
             engine, [context.request(options.plans) for context in contexts], options.seed or 0
         )
         ours = [reply.reply for reply in replies]
+        fallbacks = Counter(reply.fallback for reply in replies if reply.fallback)
         if options.out:
             _write(options.out / "replies.jsonl", map(asdict, replies))
     trained = {pair for turns in known for pair in exchanges(turns)}
@@ -114,7 +118,7 @@ def run_generator(options: argparse.Namespace) -> int:
         system: {name: f"{value:.2f} ± {margin:.2f}" for name, (value, margin) in own.items()}
         for system, own in scores.items()
     }
-    print(json.dumps({"rows": len(contexts), **shown}, indent=2, ensure_ascii=False))
+    print(json.dumps({"rows": len(contexts), "fallbacks": fallbacks, **shown}, indent=2, ensure_ascii=False))
     return 0
 
 

@@ -86,6 +86,7 @@ def _generator_options(options: argparse.Namespace) -> dict[str, Any]:
 def run(options: argparse.Namespace) -> int:
     import torch
 
+    from convline.evaluation.scorers import SCORERS
     from convline.generation.guesses import merge_habits
     from convline.progress import console
     from convline.runtime.checkpoint import SHIPPED, Checkpoint
@@ -110,9 +111,8 @@ def run(options: argparse.Namespace) -> int:
         if fixed := [name for name in ("backbone", "rank", "difference") if name in given]:
             raise InputError(f"--{fixed[0]} cannot be set with --start-from: the checkpoint decides it")
         shipped = SHIPPED / f"{options.model}-{variant}"
-        start = Checkpoint.read(
-            shipped if options.start_from == "shipped" else Path(options.start_from), options.model
-        )
+        folder = shipped if options.start_from == "shipped" else Path(options.start_from)
+        start = Checkpoint.read(folder, "scorer" if options.model in SCORERS else options.model)
         if (start.manifest.config.get("profile") == "paper") != (variant == "paper"):
             raise InputError(f"{options.start_from} is of the other profile; give the same --profile")
         base, schedule = start.manifest.base, replace(schedule, rank=start.manifest.recipe["rank"])
@@ -128,6 +128,6 @@ def run(options: argparse.Namespace) -> int:
         data += continue_from(start, job.model)
         if isinstance(job, GeneratorRecipe | PaperRecipe):
             job.habits = merge_habits(start.tensors["habits"], job.habits)
-    manifest = train(job, schedule, options.out, data, options.device)
+    manifest = train(job, schedule, options.out, data, options.device, (base, extras))
     console.print(f"{options.out} holds the model from step {manifest.steps}.")
     return 0

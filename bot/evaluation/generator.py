@@ -14,6 +14,7 @@ from convline.records import Record, texts_field
 from convline.request import MAX_CONVLINE_CHARACTERS, MAX_CONVLINES, Request
 from convline.runtime.shelf import shared_model
 from convline.runtime.target import Target
+from convline.training.dialogues import turn_texts
 from convline.words import word_keys
 
 Pair = tuple[str, str]
@@ -40,10 +41,10 @@ class Context:
 
 def parse_contexts(record: Record) -> list[Context]:
     """One for each turn of a dialogue but its first."""
-    turns, published = texts_field(record, "turns"), texts_field(record, "discol_replies")
+    turns, published = turn_texts(record), texts_field(record, "discol_replies")
     references = record.get("references") or [[reply] for reply in turns[1:]]
-    if len(turns) < 2 or not isinstance(references, list) or len(references) < len(turns) - 1:
-        raise InputError("a dialogue needs at least two 'turns', and any 'references' must cover each reply")
+    if not isinstance(references, list) or len(references) < len(turns) - 1:
+        raise InputError("'references' must have a list for each turn but the last")
     if published and len(published) != len(turns):
         raise InputError("'discol_replies' must have one reply for each turn")
     return [

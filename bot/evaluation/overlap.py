@@ -15,7 +15,7 @@ from sacrebleu import BLEU
 from convline.generation.paper_prompt import closed_up
 from convline.words import ngrams
 
-RESAMPLES = 40  # NLTK's NIST cannot be summed from sentences, so each one takes seconds
+_RESAMPLES, _RESAMPLE_ROWS = 40, 1000  # NLTK's NIST cannot be summed from sentences, so each is slow
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+")
 
 Rows = Sequence[int]
@@ -69,12 +69,16 @@ def variety(texts: Sequence[list[str]]) -> dict[str, float]:
     }
 
 
-def bootstrap(measure: Measure, rows: Rows, resamples: int = RESAMPLES) -> dict[str, Estimate]:
-    """Normal intervals: repeated rows lower the variety, so percentile intervals would miss the value."""
-    rng = numpy.random.default_rng(0)
-    draws = [measure(rng.choice(rows, len(rows)).tolist()) for _ in range(resamples)]
+def bootstrap(measure: Measure, rows: Rows, resamples: int = _RESAMPLES) -> dict[str, Estimate]:
+    """Normal intervals: repeated rows lower the variety, so percentile intervals would miss the value.
+
+    Many rows get the m-out-of-n bootstrap, whose spread is scaled by the root of m / n.
+    """
+    rng, size = numpy.random.default_rng(0), min(len(rows), _RESAMPLE_ROWS)
+    draws = [measure(rng.choice(rows, size).tolist()) for _ in range(resamples)]
+    width = 1.96 * (size / len(rows)) ** 0.5
     return {
-        name: Estimate(value, 1.96 * float(numpy.std([draw[name] for draw in draws], ddof=1)))
+        name: Estimate(value, width * float(numpy.std([draw[name] for draw in draws], ddof=1)))
         for name, value in measure(rows).items()
     }
 

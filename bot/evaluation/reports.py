@@ -95,7 +95,10 @@ def replies_to(engine: Engine, requests: Sequence[Request], seed: int) -> list[R
             pool.submit(engine.answer, request, understood[index], seed + index)
             for index, request in enumerate(requests)
         ]
-        return [job.result() for job in tracked(jobs, "Replying")]
+        try:
+            return [job.result() for job in tracked(jobs, "Replying")]
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def _in_chunks(run: Callable[[Sequence[T]], Sequence[R]], items: Sequence[T]) -> list[R]:

@@ -10,8 +10,10 @@ from convline.analysis.sentences import SentenceEncoder, sentence_encoder
 from convline.generation.paper_prompt import closed_up
 from convline.runtime.checkpoint import Checkpoint
 from convline.runtime.target import Target
+from convline.words import word_keys
 
 SCORERS = ("relevance", "engagement")
+_USUAL_LENGTH, _LENGTH_SCALE = 2.5, 20  # Adam moves each weight alike, so one input among 384 needs scaling
 
 
 class ScorerNetwork(nn.Module):
@@ -42,7 +44,7 @@ class Scorer:
     def load(cls, folder: Path, target: Target) -> "Scorer":
         checkpoint = Checkpoint.read(folder, "scorer")
         encoder = sentence_encoder(checkpoint.manifest.base, target)
-        model = ScorerNetwork(encoder.backbone.config.hidden_size, **checkpoint.manifest.config)
+        model = ScorerNetwork(encoder.backbone.config.hidden_size + 1, **checkpoint.manifest.config)
         checkpoint.fill(model)
         return cls(model, encoder)
 
@@ -55,6 +57,7 @@ class Scorer:
 
 
 def features(encoder: SentenceEncoder, texts: Sequence[str]) -> Tensor:
-    """Sentence vectors whose entries have unit variance."""
+    """Each text's sentence vector, whose entries have unit variance, and the length that pooling loses."""
     vectors = encoder.unit_vectors([closed_up(text) for text in texts]).cpu()
-    return vectors * vectors.shape[1] ** 0.5
+    lengths = torch.tensor([[len(word_keys(text))] for text in texts]).log1p()
+    return torch.cat([vectors * vectors.shape[1] ** 0.5, _LENGTH_SCALE * (lengths - _USUAL_LENGTH)], dim=1)

@@ -1,5 +1,6 @@
 """The model as a function from tokens to the next logits, made fast by caching, batching and guessing."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from convline.runtime.key_values import Decoder, KeyValues
 from convline.runtime.lockstep import Lockstep
 
 _PIECE = 128  # a long prompt is read this many tokens a step, so that other streams go on meanwhile
+_MOST_ROWS = 24  # each beam takes a slot of the cache; streams past this wait their turn
 
 
 class Opening(NamedTuple):
@@ -46,6 +48,7 @@ class Streams:
     def __init__(self, decoder: Decoder, guesser: Guesser) -> None:
         self._cache, self._guesser = KeyValues(decoder), guesser
         self._lockstep = Lockstep(self._run)
+        self._room, self._rows = threading.Condition(), 0
 
     @contextmanager
     def open(self, opening: Opening, beams: int, deadline: Deadline) -> Iterator[Predict]:
@@ -53,7 +56,7 @@ class Streams:
         trunk = len(opening.trunk.tokens)
         # What a decoder made of the same tokens under another memory must not be reused.
         reusable = opening.tokens if opening.memory is None else []
-        with torch.inference_mode(), ExitStack() as stack:
+        with self._admitted(beams, deadline), torch.inference_mode(), ExitStack() as stack:
             slots = [stack.enter_context(self._cache.slot(reusable, trunk))]
             slots += [stack.enter_context(self._cache.slot([], 0)) for _ in range(1, beams)]
             if opening.memory is not None:
@@ -72,6 +75,19 @@ class Streams:
 
             yield predict
 
+    @contextmanager
+    def _admitted(self, beams: int, deadline: Deadline) -> Iterator[None]:
+        with self._room:
+            while not self._room.wait_for(lambda: self._rows + beams <= _MOST_ROWS, timeout=0.1):
+                deadline.check()
+            self._rows += beams
+        try:
+            yield
+        finally:
+            with self._room:
+                self._rows -= beams
+                self._room.notify_all()
+
     def _run(self, steps: list[_Step]) -> None:
         cache = self._cache
         rows = [
@@ -80,8 +96,7 @@ class Streams:
             for slot, text in zip(cache.branch(stream.slots, texts), texts, strict=True)
         ]
         asking = [row for row in rows if len(row[2]) > len(row[0].opening.trunk.tokens)]
-        alone = asking and len(rows) == 1 and len(steps[0].stream.slots) == 1
-        guess = self._guesser.guess(rows[0][2]) if alone else []
+        guess = self._guesser.guess(rows[0][2]) if asking and len(rows) == 1 else []
         cache.extend({slot: [*cache.rewind(slot, text), *guess] for _, slot, text in rows})
         if not asking:
             return

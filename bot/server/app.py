@@ -2,6 +2,7 @@
 
 import asyncio
 import hmac
+import logging
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +20,8 @@ from convline.errors import InputError
 from convline.records import MAX_RECORD_BYTES, Record, parse_record
 from convline.request import Request
 from convline.server.metrics import Metrics
+
+logger = logging.getLogger(__name__)
 
 MAX_WAITING = 64  # requests, counting those being served
 
@@ -88,6 +91,9 @@ class ModelServer:
             return response.json(await asyncio.wrap_future(work))
         except InputError as error:
             return _error(400, str(error))
+        except Exception:
+            logger.exception("The %s request failed.", name)
+            return _error(500, "the request failed; the server's log has the cause")
         finally:
             self.waiting -= 1
             deadline.cancel()  # Sanic cancels this handler when the client hangs up

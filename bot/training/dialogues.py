@@ -51,6 +51,10 @@ def parse_turns(record: Record) -> list[BotTurn]:
     return [_turn(turn) for turn in turns]
 
 
+def turn_texts(record: Record) -> tuple[str, ...]:
+    return tuple(turn.text for turn in parse_turns(record))
+
+
 def _turn(value: Any) -> BotTurn:
     if isinstance(value, str):
         return BotTurn(value)

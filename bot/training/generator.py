@@ -134,7 +134,7 @@ def _plan(reply: BotTurn, rng: random.Random | None) -> tuple[tuple[str, ...], b
 
 def _briefs(dialogues: list[Dialogue]) -> dict[Dialogue, dict[int, Brief]]:
     """Each answered turn as the shipped models understand it, mistakes included, from its history alone."""
-    understander = Understander(Settings())
+    understander = Understander(Settings(device="cpu"))
     briefs: dict[Dialogue, dict[int, Brief]] = {dialogue: {} for dialogue in dialogues}
     places = [(d, i) for d in briefs for i, (_, turn) in enumerate(d.exchanges) if not turn.scripted]
     for start in tracked(range(0, len(places), 512), "Analysing turns"):

@@ -63,7 +63,7 @@ class PaperRecipe:
         if not self.train or not self.dev:
             raise InputError("there is nothing to learn: every reply is marked as scripted")
         self.base, self.difference, self.batch_tokens = base, difference, schedule.batch_tokens
-        self.format, self.understander = PaperFormat(base.tokenizer()), Understander(Settings())
+        self.format, self.understander = PaperFormat(base.tokenizer()), Understander(Settings(device="cpu"))
         backbone = add_adapters(Backbone(base, SEQ2SEQ).module(), schedule.rank)
         self.model = PaperLearner(backbone, difference, weights)
 
@@ -113,7 +113,8 @@ class PaperRecipe:
         return Brief(found.topic, tuple(entity.text for entity in found.entities))
 
     def _plan(self, reply: BotTurn) -> Sequence[str]:
-        return reply.convlines or extract_convlines(closed_up(reply.text), MAX_CONVLINES)
+        given = reply.convlines
+        return extract_convlines(closed_up(reply.text), MAX_CONVLINES) if given is None else given
 
     def _length(self, pair: Pair) -> int:
         return sum(len(line) for line, _ in self.format.utterances(pair.context)) + _REPLY_COST

@@ -49,7 +49,7 @@ PRESETS: dict[tuple[str, str], tuple[Callable[..., Recipe], Pretrained, Schedule
     ("engagement", "en"): (
         partial(ScorerRecipe, "engagement"),
         SENTENCE_MODELS["en"],
-        Schedule(epochs=12, learning_rate=1e-3, batch_tokens=1024, rank=0),
+        Schedule(epochs=8, learning_rate=5e-4, batch_tokens=1024, rank=0),
     ),
     **{
         ("topics", language): (

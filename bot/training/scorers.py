@@ -16,7 +16,7 @@ from convline.runtime.checkpoint import Manifest
 from convline.runtime.pretrained import Pretrained
 from convline.runtime.target import Target
 from convline.training.data import Files
-from convline.training.dialogues import parse_turns
+from convline.training.dialogues import turn_texts
 from convline.training.trainer import Evaluation, Schedule
 
 _ROW_TOKENS = 32
@@ -28,7 +28,7 @@ class ScorerRecipe:
     def __init__(self, kind: str, files: Files, base: Pretrained, schedule: Schedule) -> None:
         self.kind, self.base, self.size = kind, base, max(1, schedule.batch_tokens // _ROW_TOKENS)
         if kind == "relevance":
-            train, dev = (_true_and_false([[t.text for t in d] for d in x]) for x in files.read(parse_turns))
+            train, dev = (_true_and_false(x) for x in files.read(turn_texts))
         else:
             train, dev = files.read(partial(parse_rated, scorer=kind))
         texts = list(dict.fromkeys(text for row in (*train, *dev) for text in row[:2]))
@@ -57,7 +57,7 @@ class ScorerRecipe:
         return [torch.stack([self.vectors[text] for text in side]).to(device) for side in sides]
 
 
-def _true_and_false(dialogues: list[list[str]]) -> list[Rated]:
+def _true_and_false(dialogues: list[tuple[str, ...]]) -> list[Rated]:
     """Each turn with its reply, and with one drawn at random (Tao et al. 2018)."""
     pairs = [pair for turns in dialogues for pair in pairwise(turns)]
     others = random.Random(0).sample(pairs, len(pairs))

@@ -14,6 +14,7 @@ import torch
 from accelerate import Accelerator
 from accelerate.utils import DistributedDataParallelKwargs, broadcast_object_list
 
+from convline.errors import InputError
 from convline.progress import console, progress_bar
 from convline.runtime.checkpoint import Manifest, read_manifest, write_checkpoint
 from convline.runtime.devices import has_fast_bfloat16, pick_device
@@ -61,10 +62,15 @@ class Recipe(Protocol):
 
 
 def train(
-    recipe: Recipe, schedule: Schedule, out: Path, data: list[dict[str, Any]], device: str = "auto"
+    recipe: Recipe, schedule: Schedule, out: Path, data: list[dict[str, Any]], device: str, options: object
 ) -> Manifest:
-    """Train into the folder `out`, resuming if the same run was interrupted there."""
+    """Train into the folder `out`, resuming if the same run was interrupted there.
+
+    `options` is whatever else makes it the same run.
+    """
     target = pick_device(device)
+    if target.index:
+        raise InputError("to train on another GPU than the first, name it in CUDA_VISIBLE_DEVICES")
     low_precision = has_fast_bfloat16(target)
     accelerator = Accelerator(
         cpu=target.type == "cpu", kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)]
@@ -77,8 +83,8 @@ def train(
     groups = parameter_groups(recipe.model, schedule.learning_rate)
     optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
     peaks = [group["lr"] for group in optimizer.param_groups]
-    shapes = {name: list(value.shape) for name, value in trainable(recipe.model).items()}
-    run = hashlib.sha256(json.dumps([asdict(schedule), data, shapes]).encode()).hexdigest()
+    identity = [asdict(schedule), data, repr(options), accelerator.num_processes]
+    run = hashlib.sha256(json.dumps(identity).encode()).hexdigest()
     state = out / "resume.safetensors"
     position = load_position(state, run, recipe.model, optimizer)
 

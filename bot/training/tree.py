@@ -12,7 +12,7 @@ from convline.generation.model import ChatHead
 from convline.runtime.batching import padded
 
 ROOT = -1
-_CONTRAST, _SHARPNESS = 0.7, 2.0  # the preference loss's weight, and SimPO's beta
+_CONTRAST, _SHARPNESS = 0.2, 2.0  # the preference loss's weight, and SimPO's beta
 
 
 @dataclass

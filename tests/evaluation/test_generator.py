@@ -39,9 +39,10 @@ def test_variety():
     )
 
 
-def test_the_interval_of_a_mean_is_its_standard_error():
-    [estimate] = bootstrap(lambda rows: {"odd": sum(r % 2 for r in rows) / 400}, range(400), 500).values()
-    assert estimate == pytest.approx((0.5, 1.96 * 0.5 / 20), rel=0.1)
+@pytest.mark.parametrize("size", [400, 4000])
+def test_the_interval_of_a_mean_is_its_standard_error(size):
+    scores = bootstrap(lambda rows: {"odd": sum(row % 2 for row in rows) / len(rows)}, range(size), 500)
+    assert scores["odd"] == pytest.approx((0.5, 1.96 * 0.5 / size**0.5), rel=0.1)
 
 
 def test_agreement_ranks_ties_alike():

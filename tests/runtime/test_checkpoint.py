@@ -76,7 +76,7 @@ def test_shipped_checkpoints_are_whole_small_and_free_for_commercial_use():
         assert fields["base"]["revision"]
         sources = " ".join(item["source"] for item in fields["data"])
         assert "not stated" not in sources
-        assert ("-NC" in sources) == (folder.name in ("generator-paper", "engagement-en"))
+        assert ("-NC" in sources) == (folder.name == "generator-paper")
         sizes.append(checkpoint.path.stat().st_size)
     assert max(sizes) <= 45e6 and sum(sizes) <= 95e6
 

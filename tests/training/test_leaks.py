@@ -93,5 +93,5 @@ def test_a_rejected_reply_is_pushed_down_and_not_learnt(jsonl, tiny_llama):
     wanted, [lead] = recipe.model.split_losses([tree], losses)
     assert torch.equal(wanted, losses[:learnt])
     assert lead.item() == pytest.approx((losses[learnt:].mean() - losses[:learnt].mean()).item())
-    expected = wanted.mean() - 0.7 * torch.sigmoid(2 * lead).log()
+    expected = wanted.mean() - 0.2 * torch.sigmoid(2 * lead).log()
     assert recipe.model([tree]).item() == pytest.approx(expected.item(), abs=1e-4)
