@@ -14,7 +14,8 @@ import torch
 
 from convline import Engine
 from convline.deadline import Deadline
-from convline.generation.generator import PLAN_SAMPLING, Generator
+from convline.generation.generator import Generator
+from convline.generation.profiles import PLAN_SAMPLING
 from convline.generation.prompt import Prompt
 from convline.generation.search import BeamSearch, Sampling
 from convline.records import read_records

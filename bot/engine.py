@@ -27,7 +27,7 @@ from convline.words import says
 logger = logging.getLogger(__name__)
 
 REPLIES_AT_ONCE = 16  # threads that a caller should use; their steps are batched
-# The plan brings the variety, so the first draft is not sampled. Retries must differ from it.
+# The first draft is the likeliest one. Retries must differ from it.
 _RETRIES = (Sampling(top_k=5, temperature=0.7), Sampling(top_k=10, temperature=0.8))
 
 

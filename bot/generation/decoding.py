@@ -79,20 +79,27 @@ def ban_repeats(length: int) -> Rule:
 
 
 def require_phrases(
-    missing: Callable[[list[int]], Sequence[Spellings]], stops: Tensor, patience: int, max_tokens: int
+    missing: Callable[[list[int]], Sequence[Spellings]],
+    stop: int,
+    not_openers: Tensor,
+    patience: int,
+    max_tokens: int,
 ) -> Rule:
     """Hold the text open until nothing is `missing`.
 
     The trained model usually says its plan unaided, so nothing is done for `patience` tokens. Then a bonus
     for the missing phrases grows with each token, which lets them in where they fit best. Only when the
-    room is about to run out are they forced.
+    room is about to run out are they forced. A model that is refused its stop must open a new sentence:
+    its next choice is otherwise the debris that follows a document in its pretraining data.
     """
 
     def rule(logits: Tensor, written: list[int]) -> None:
         phrases = missing(written)
         if not phrases:
             return
-        logits[stops] = -torch.inf
+        if logits.argmax() == stop:
+            logits[not_openers] = -torch.inf
+        logits[stop] = -torch.inf
         needed = sum(max(map(len, spellings)) for spellings in phrases)
         forced = len(written) + needed + 8 >= max_tokens
         bonus = 100.0 if forced else 0.4 * max(0, len(written) - patience)

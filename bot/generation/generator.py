@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import regex
 import torch
 
 from convline.deadline import Deadline
 from convline.generation import decoding
 from convline.generation.decoding import Decoding, Predict, decode
 from convline.generation.guesses import Guesser
-from convline.generation.profiles import Profile, load_profile
+from convline.generation.profiles import PLAN_SAMPLING, Profile, load_profile
 from convline.generation.prompt import Prompt, parse_plan
 from convline.generation.search import Sampling, Search
 from convline.generation.streams import Streams
@@ -18,10 +19,10 @@ from convline.runtime.checkpoint import Checkpoint
 from convline.runtime.target import Target
 from convline.words import unsaid
 
-PLAN_SAMPLING = Sampling(top_k=5, temperature=0.7)  # DiSCoL's
 _PHRASE_TOKENS = 5
 _REPLY_TOKENS = 72
 _PATIENCE = 20
+_OPENER = regex.compile(r" \p{Lu}\p{Ll}{0,5}|\p{Han}+")  # a token that can begin a sentence
 
 
 class Draft(NamedTuple):
@@ -41,6 +42,7 @@ class Generator:
         never = {*breaks, *self.format.markers, *unused}
         self._not_in_plan = torch.tensor(sorted(never - {self.format.end_of_plan}))
         self._not_in_reply = torch.tensor(sorted(never - {self.format.end_of_turn}))
+        self._not_openers = torch.tensor([not _OPENER.fullmatch(text) for text in vocabulary]).nonzero()[:, 0]
 
     @classmethod
     def load(cls, folder: Path, target: Target) -> "Generator":
@@ -50,20 +52,27 @@ class Generator:
     def plan(self, prompt: Prompt, rng: torch.Generator, deadline: Deadline) -> tuple[str, ...]:
         opening = self.profile.opening(prompt)
         with self._streams.open(opening, 1, deadline) as predict:
-            return self._plan(predict, opening.tokens, prompt, rng, deadline)
+            return self._plan(predict, opening.tokens, prompt, PLAN_SAMPLING, rng, deadline)
 
     def write(self, prompt: Prompt, search: Search, rng: torch.Generator, deadline: Deadline) -> Draft:
         """Raises TimeoutError at the deadline."""
         opening, plan = self.profile.opening(prompt), prompt.plan
         with self._streams.open(opening, search.beams, deadline) as predict:
             if plan is None:
-                plan = self._plan(predict, opening.tokens, prompt, rng, deadline)
+                planning = PLAN_SAMPLING if search.random else self.profile.planning
+                plan = self._plan(predict, opening.tokens, prompt, planning, rng, deadline)
             tokens = opening.tokens + self.format.plan(plan)
             written = decode(predict, tokens, self._reply_decoding(prompt, search), rng, deadline)
         return Draft(plan, self.format.decode(written).strip(), written[-1] == self.format.end_of_turn)
 
     def _plan(
-        self, predict: Predict, tokens: list[int], prompt: Prompt, rng: torch.Generator, deadline: Deadline
+        self,
+        predict: Predict,
+        tokens: list[int],
+        prompt: Prompt,
+        sampling: Sampling,
+        rng: torch.Generator,
+        deadline: Deadline,
     ) -> tuple[str, ...]:
         end, most = self.format.end_of_plan, self.profile.phrases
         rules = [
@@ -71,7 +80,7 @@ class Generator:
             decoding.ban_tokens(torch.tensor([end]), first=1),
             self._ban(prompt.banned),
         ]
-        planning = Decoding(PLAN_SAMPLING, rules, {end}, most * _PHRASE_TOKENS + 1)
+        planning = Decoding(sampling, rules, {end}, most * _PHRASE_TOKENS + 1)
         written = decode(predict, tokens, planning, rng, deadline)
         phrases = parse_plan(self.format.decode(written))
         if written[-1] != end:
@@ -85,16 +94,18 @@ class Generator:
             left = unsaid(self.format.decode(written), required) if required else []
             return [required[phrase] for phrase in left]
 
-        stop = torch.tensor([self.format.end_of_turn])
+        end = self.format.end_of_turn
         planned = sum(len(ways[0]) for ways in required.values())
         rules = [
             decoding.ban_tokens(self._not_in_reply),
-            decoding.ban_tokens(stop, first=2),
+            decoding.ban_tokens(torch.tensor([end]), first=2),
             decoding.ban_repeats(4 + 4 * bool(prompt.brief.notes)),  # facts repeat themselves: "9am to 5pm"
             self._ban(prompt.banned),
-            decoding.require_phrases(missing, stop, max(_PATIENCE, 3 * planned), _REPLY_TOKENS + planned),
+            decoding.require_phrases(
+                missing, end, self._not_openers, max(_PATIENCE, 3 * planned), _REPLY_TOKENS + planned
+            ),
         ]
-        return Decoding(search, rules, {self.format.end_of_turn}, _REPLY_TOKENS + planned)
+        return Decoding(search, rules, {end}, _REPLY_TOKENS + planned)
 
     def _spellings(self, phrase: str) -> list[list[int]]:
         forms = (f" {phrase}", f" {phrase[:1].upper()}{phrase[1:]}", f" {phrase.title()}")

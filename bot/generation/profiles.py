@@ -7,6 +7,7 @@ import torch
 from convline.generation.model import ChatHead, PaperHead
 from convline.generation.paper_prompt import PaperFormat
 from convline.generation.prompt import ChatFormat, Prompt, Trunk
+from convline.generation.search import Sampling
 from convline.generation.streams import Opening
 from convline.request import MAX_CONVLINES
 from convline.runtime.backbone import CAUSAL, SEQ2SEQ
@@ -14,9 +15,14 @@ from convline.runtime.checkpoint import Checkpoint
 from convline.runtime.key_values import Decoder
 from convline.runtime.target import Target
 
+PLAN_SAMPLING = Sampling(top_k=5, temperature=0.7)  # DiSCoL's
+
 
 class ChatProfile:
     beams, phrases, reads_notes = 1, 3, True
+    planning = (
+        Sampling()
+    )  # its plan decides whether to decline or to say "I don't know": no matter for chance
 
     def __init__(self, decoder: Decoder, head: ChatHead, tokenizer: Any) -> None:
         self.decoder, self.head, self.format = decoder, head, ChatFormat(tokenizer)
@@ -28,6 +34,7 @@ class ChatProfile:
 
 class PaperProfile:
     beams, phrases, reads_notes = 4, MAX_CONVLINES, False
+    planning = PLAN_SAMPLING
 
     def __init__(self, encoder: Any, decoder: Decoder, head: PaperHead, tokenizer: Any) -> None:
         self.encoder, self.decoder, self.head, self.format = encoder, decoder, head, PaperFormat(tokenizer)

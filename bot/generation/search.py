@@ -25,6 +25,10 @@ class Sampling:
     temperature: float = 1.0
     beams = 1
 
+    @property
+    def random(self) -> bool:
+        return self.top_k > 1
+
     def extend(
         self, texts: Sequence[Text], rows: Sequence[Tensor], stops: Collection[int], rng: torch.Generator
     ) -> list[Text]:
@@ -38,6 +42,7 @@ class Sampling:
 @dataclass(frozen=True)
 class BeamSearch:
     beams: int
+    random = False
 
     def extend(
         self, texts: Sequence[Text], rows: Sequence[Tensor], stops: Collection[int], rng: torch.Generator

@@ -8,7 +8,7 @@ import torch
 from convline.deadline import Deadline
 from convline.generation import decoding
 from convline.generation.decoding import Decoding, decode
-from convline.generation.generator import PLAN_SAMPLING
+from convline.generation.profiles import PLAN_SAMPLING
 from convline.generation.search import BeamSearch, Sampling
 
 STOP = 0
@@ -51,8 +51,10 @@ def test_a_required_phrase_appears_however_unlikely():
     def missing(written):
         return [] if [2, 3] in [written[i : i + 2] for i in range(len(written))] else [[[2, 3]]]
 
-    rule = decoding.require_phrases(missing, torch.tensor([STOP]), patience=3, max_tokens=20)
-    assert run([9.0, 5.0, -30.0, -30.0], rule)[-3:] == [2, 3, STOP]
+    rule = decoding.require_phrases(missing, STOP, torch.tensor([4]), patience=3, max_tokens=20)
+    written = run([9.0, 5.0, -30.0, -30.0, 8.0], rule)
+    assert written[-3:] == [2, 3, STOP]
+    assert 4 not in written  # it cannot open a sentence
 
 
 def test_beam_search_finds_the_text_that_greed_misses():
