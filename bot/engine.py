@@ -99,11 +99,10 @@ class Engine:
         deadline = deadline or Deadline(self.settings.deadline)
         with suppress(TimeoutError):
             for _ in range(2 * count):
-                if (
-                    sum(found.values()) < count
-                    and (plan := generator.plan(prompt, rng, deadline)) not in found
-                ):
+                if sum(found.values()) < count:
+                    plan = generator.plan(prompt, rng, deadline)
                     found[plan] = bool(plan) and not (self._guards and self._guards.check_plan(plan))
+                    prompt = replace(prompt, banned=(*prompt.banned, *plan[:1]))  # so the next one differs
         return [plan for plan, allowed in found.items() if allowed]
 
     def answer(

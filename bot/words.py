@@ -1,6 +1,7 @@
 """Splitting English, Chinese and mixed text into words that remember their place."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 import regex
@@ -51,6 +52,7 @@ def unsaid(text: str, phrases: Iterable[str]) -> list[str]:
     return [p for p in phrases if not (keys in words if (keys := _spaced(p)).strip() else p in text)]
 
 
+@lru_cache(maxsize=64)  # a search asks about the same few phrases at every step
 def _spaced(text: str) -> str:
     return f" {' '.join(word_keys(text))} "
 

@@ -16,6 +16,7 @@ _MODELS = {
     "relevance": "the relevance scorer, on dialogues",
     "engagement": "the engagement scorer, on rated replies",
 }
+_NEEDLESS = "how many complete dev turns the threshold may let change (default: 2.5)"
 
 
 def register(commands: Any) -> None:
@@ -52,6 +53,7 @@ def register(commands: Any) -> None:
             add("--language", choices=["en", "zh"], help="chooses the default base model (default: en)")
         if name == "rewriter":
             add("--max-edits", type=positive(int), default=4, help="1 is the paper's model (default: 4)")
+            add("--needless", type=positive(float), default=2.5, metavar="PERCENT", help=_NEEDLESS)
         if name == "generator":
             _add_generator_flags(parser)
 
@@ -105,7 +107,7 @@ def run(options: argparse.Namespace) -> int:
         base = Pretrained(str(Path(name).resolve()) if Path(name).is_dir() else name)
     schedule = replace(schedule, **{f.name: given[f.name] for f in fields(schedule) if f.name in given})
     extras = _generator_options(options) if options.model == "generator" else {}
-    extras |= {"max_edits": options.max_edits} if options.model == "rewriter" else {}
+    extras |= {name: given[name] for name in ("max_edits", "needless") if name in given}
     start = None
     if options.start_from:
         if fixed := [name for name in ("backbone", "rank", "difference") if name in given]:

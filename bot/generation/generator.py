@@ -1,15 +1,16 @@
 """Planning and writing a reply in one decoding stream (DiSCoL, sections 2.3 and 2.4)."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import regex
 import torch
 
 from convline.deadline import Deadline
 from convline.generation import decoding
 from convline.generation.decoding import Decoding, Predict, decode
+from convline.generation.grid import GridSearch, Spellings
 from convline.generation.guesses import Guesser
 from convline.generation.profiles import PLAN_SAMPLING, Profile, load_profile
 from convline.generation.prompt import Prompt, parse_plan
@@ -21,8 +22,6 @@ from convline.words import unsaid
 
 _PHRASE_TOKENS = 5
 _REPLY_TOKENS = 72
-_PATIENCE = 20
-_OPENER = regex.compile(r" \p{Lu}\p{Ll}{0,5}|\p{Han}+")  # a token that can begin a sentence
 
 
 class Draft(NamedTuple):
@@ -42,7 +41,6 @@ class Generator:
         never = {*breaks, *self.format.markers, *unused}
         self._not_in_plan = torch.tensor(sorted(never - {self.format.end_of_plan}))
         self._not_in_reply = torch.tensor(sorted(never - {self.format.end_of_turn}))
-        self._not_openers = torch.tensor([not _OPENER.fullmatch(text) for text in vocabulary]).nonzero()[:, 0]
 
     @classmethod
     def load(cls, folder: Path, target: Target) -> "Generator":
@@ -55,7 +53,10 @@ class Generator:
             return self._plan(predict, opening.tokens, prompt, PLAN_SAMPLING, rng, deadline)
 
     def write(self, prompt: Prompt, search: Search, rng: torch.Generator, deadline: Deadline) -> Draft:
-        """Raises TimeoutError at the deadline."""
+        """The model usually says its plan unaided. Where it leaves out a required phrase, it is made to.
+
+        Raises TimeoutError at the deadline.
+        """
         opening, plan = self.profile.opening(prompt), prompt.plan
         with self._streams.open(opening, search.beams, deadline) as predict:
             if plan is None:
@@ -63,6 +64,10 @@ class Generator:
                 plan = self._plan(predict, opening.tokens, prompt, planning, rng, deadline)
             tokens = opening.tokens + self.format.plan(plan)
             written = decode(predict, tokens, self._reply_decoding(prompt, search), rng, deadline)
+        if unsaid(self.format.decode(written), prompt.required):
+            grid = GridSearch(partial(self._missing, {x: self._spellings(x) for x in prompt.required}))
+            with self._streams.open(opening, grid.beams, deadline) as predict:
+                written = decode(predict, tokens, self._reply_decoding(prompt, grid), rng, deadline)
         return Draft(plan, self.format.decode(written).strip(), written[-1] == self.format.end_of_turn)
 
     def _plan(
@@ -80,6 +85,12 @@ class Generator:
             decoding.ban_tokens(torch.tensor([end]), first=1),
             self._ban(prompt.banned),
         ]
+        if prompt.brief.notes:
+            # "don't know" has one way to begin and an answer has many, so greed alone would favour it.
+            said = " ".join(["", prompt.turns[-1], *prompt.brief.notes])
+            rules.append(
+                decoding.need_majority({*self.format.encode(said), *self.format.encode(said.lower())})
+            )
         planning = Decoding(sampling, rules, {end}, most * _PHRASE_TOKENS + 1)
         written = decode(predict, tokens, planning, rng, deadline)
         phrases = parse_plan(self.format.decode(written))
@@ -87,25 +98,18 @@ class Generator:
             phrases = phrases[:-1]  # it was cut off
         return (*phrases[: most - 2 * len(prompt.extra)], *prompt.extra)
 
-    def _reply_decoding(self, prompt: Prompt, search: Search) -> Decoding:
-        required = {phrase: self._spellings(phrase) for phrase in prompt.required}
-
-        def missing(written: list[int]) -> list[decoding.Spellings]:
-            left = unsaid(self.format.decode(written), required) if required else []
-            return [required[phrase] for phrase in left]
-
+    def _reply_decoding(self, prompt: Prompt, search: Search | GridSearch) -> Decoding:
         end = self.format.end_of_turn
-        planned = sum(len(ways[0]) for ways in required.values())
         rules = [
             decoding.ban_tokens(self._not_in_reply),
             decoding.ban_tokens(torch.tensor([end]), first=2),
             decoding.ban_repeats(4 + 4 * bool(prompt.brief.notes)),  # facts repeat themselves: "9am to 5pm"
             self._ban(prompt.banned),
-            decoding.require_phrases(
-                missing, end, self._not_openers, max(_PATIENCE, 3 * planned), _REPLY_TOKENS + planned
-            ),
         ]
-        return Decoding(search, rules, {end}, _REPLY_TOKENS + planned)
+        return Decoding(search, rules, {end}, _REPLY_TOKENS + len(self.format.plan(prompt.required)))
+
+    def _missing(self, required: dict[str, Spellings], written: list[int]) -> list[Spellings]:
+        return [required[phrase] for phrase in unsaid(self.format.decode(written), required)]
 
     def _spellings(self, phrase: str) -> list[list[int]]:
         forms = (f" {phrase}", f" {phrase[:1].upper()}{phrase[1:]}", f" {phrase.title()}")

@@ -7,23 +7,21 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-_LENGTH_PENALTY = 1.0
-
 
 class Text(NamedTuple):
     tokens: list[int]
     log_chance: float = 0.0
 
-    @property
-    def score(self) -> float:
-        return self.log_chance / len(self.tokens) ** _LENGTH_PENALTY
+    def score(self, length_penalty: float) -> float:
+        return self.log_chance / len(self.tokens) ** length_penalty
 
 
 @dataclass(frozen=True)
 class Sampling:
     top_k: int = 1
     temperature: float = 1.0
-    beams = 1
+    beams = finalists = 1
+    length_penalty = 1.0
 
     @property
     def random(self) -> bool:
@@ -43,6 +41,12 @@ class Sampling:
 class BeamSearch:
     beams: int
     random = False
+    length_penalty = 1.25  # at 1, replies to DailyDialog's dev set are a third shorter than people's
+
+    @property
+    def finalists(self) -> int:
+        """The search ends when this many stopped texts score above all that go on."""
+        return self.beams
 
     def extend(
         self, texts: Sequence[Text], rows: Sequence[Tensor], stops: Collection[int], rng: torch.Generator

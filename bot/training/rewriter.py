@@ -26,7 +26,6 @@ from convline.training.trainer import Evaluation, Schedule
 _GLUE_WORDS = 24
 _ALREADY_COMPLETE, _NEW_SUBJECT, _HURRIED = 0.08, 0.08, 0.25  # shares of the rows, each epoch
 _REWRITTEN_HISTORY = 0.5  # a Rasa bot's history holds its earlier rewrites; the API's may not
-_NEEDLESS_LIMIT = 0.025  # the threshold lets at most this share of the dev set's complete turns change
 _LOWEST_THRESHOLD = 0.5  # a wrong rewrite does more harm than none
 _MARKS = regex.compile(r"[?!.,？！。，]+(?=\s|$)|[？！。，]")
 
@@ -40,8 +39,10 @@ class RewriterRecipe:
         base: Pretrained,
         schedule: Schedule,
         max_edits: int = 4,
+        needless: float = 2.5,
         glue: list[str] | None = None,
     ) -> None:
+        self.needless = needless  # the percentage of complete dev turns that the threshold may let change
         rows, self.dev = files.read(RewriteRow.parse)
         self.rewrites = {(row.history, row.utterance): row.rewrite for row in rows}
         self.base, self.batch_tokens = base, schedule.batch_tokens
@@ -94,7 +95,7 @@ class RewriterRecipe:
         needless = sorted(
             (out.confidence if out.edits else 0 for row, out in pairs if row.complete), reverse=True
         )
-        limit = needless[int(_NEEDLESS_LIMIT * len(needless))] if needless else 0
+        limit = needless[min(int(self.needless / 100 * len(needless)), len(needless) - 1)] if needless else 0
         threshold = round(max(limit + 0.001, _LOWEST_THRESHOLD), 3)
 
         def scores_at(threshold: float) -> dict[str, float]:

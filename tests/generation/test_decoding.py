@@ -8,6 +8,7 @@ import torch
 from convline.deadline import Deadline
 from convline.generation import decoding
 from convline.generation.decoding import Decoding, decode
+from convline.generation.grid import GridSearch
 from convline.generation.profiles import PLAN_SAMPLING
 from convline.generation.search import BeamSearch, Sampling
 
@@ -37,6 +38,12 @@ def test_a_token_can_be_banned_at_first():
     assert run([3.0, 2.0, 1.0], decoding.ban_tokens(torch.tensor([STOP]), first=2)) == [1, 1, STOP]
 
 
+def test_a_first_token_needs_a_majority_unless_it_is_exempt():
+    close, clear = [0.0, 3.0, 2.9, 2.8], [0.0, 5.0, 2.9, 2.8]
+    assert run(close, decoding.need_majority(()))[:2] == [2, 1]
+    assert run(close, decoding.need_majority({1}))[0] == run(clear, decoding.need_majority(()))[0] == 1
+
+
 def test_a_phrase_is_banned_at_its_last_token():
     assert run([1.0, 3.0, 2.0], decoding.ban_phrases([[1, 1]]))[:4] == [1, 2, 1, 2]
 
@@ -47,14 +54,27 @@ def test_no_run_of_tokens_repeats():
     assert len(pairs) == len(set(pairs))
 
 
-def test_a_required_phrase_appears_however_unlikely():
+def search_for_2_3(predict):
     def missing(written):
         return [] if [2, 3] in [written[i : i + 2] for i in range(len(written))] else [[[2, 3]]]
 
-    rule = decoding.require_phrases(missing, STOP, torch.tensor([4]), patience=3, max_tokens=20)
-    written = run([9.0, 5.0, -30.0, -30.0, 8.0], rule)
-    assert written[-3:] == [2, 3, STOP]
-    assert 4 not in written  # it cannot open a sentence
+    return decode(predict, [], Decoding(GridSearch(missing), [], {STOP}, 20), None, Deadline())
+
+
+def test_a_required_phrase_appears_however_unlikely():
+    written = search_for_2_3(lambda texts: [torch.tensor([9.0, 9.0, -30.0, -inf]) for _ in texts])
+    assert (2, 3) in pairwise(written) and written[-1] == STOP
+
+
+def test_a_required_phrase_goes_where_it_is_likeliest():
+    """The model would write 1 4 1; the phrase is far likelier after 4 than anywhere else."""
+    following = {(): {1: 9}, (1,): {4: 9}, (1, 4): {1: 9, 2: 7}, (1, 4, 2): {3: 9}}
+
+    def predict(texts):
+        rows = [following.get(tuple(text), {STOP: 9}) for text in texts]
+        return [torch.tensor([float(row.get(token, 0)) for token in range(5)]) for row in rows]
+
+    assert search_for_2_3(predict) == [1, 4, 2, 3, STOP]
 
 
 def test_beam_search_finds_the_text_that_greed_misses():
