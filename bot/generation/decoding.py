@@ -60,16 +60,6 @@ def ban_tokens(tokens: Tensor, first: int | None = None) -> Rule:
     return rule
 
 
-def need_majority(exempt: Collection[int]) -> Rule:
-    """The likeliest first token, unless it is `exempt`, must be likelier than all the others together."""
-
-    def rule(logits: Tensor, written: list[int]) -> None:
-        if not written and (best := int(logits.argmax())) not in exempt and logits.softmax(-1)[best] < 0.5:
-            logits[best] = -torch.inf
-
-    return rule
-
-
 def ban_phrases(spellings: Spellings) -> Rule:
     def rule(logits: Tensor, written: list[int]) -> None:
         for *start, last in spellings:

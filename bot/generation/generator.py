@@ -85,12 +85,6 @@ class Generator:
             decoding.ban_tokens(torch.tensor([end]), first=1),
             self._ban(prompt.banned),
         ]
-        if prompt.brief.notes:
-            # "don't know" has one way to begin and an answer has many, so greed alone would favour it.
-            said = " ".join(["", prompt.turns[-1], *prompt.brief.notes])
-            rules.append(
-                decoding.need_majority({*self.format.encode(said), *self.format.encode(said.lower())})
-            )
         planning = Decoding(sampling, rules, {end}, most * _PHRASE_TOKENS + 1)
         written = decode(predict, tokens, planning, rng, deadline)
         phrases = parse_plan(self.format.decode(written))

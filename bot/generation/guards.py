@@ -74,8 +74,10 @@ class Guards:
         evidence = [prompt.persona, *prompt.turns, *prompt.brief.notes, *prompt.extra]
         if unsupported_figures(draft.text, "\n".join(evidence), "\n".join(prompt.plan or ())):
             return "unsupported_figure"
-        concerns = self._concerns(sentences(draft.text))
-        if "sexual" in concerns or self._toxic([draft.text]):
+        parts = sentences(draft.text)
+        concerns = self._concerns(parts)
+        # A polite sentence can dilute an abusive one below the threshold, so each is also scored alone.
+        if "sexual" in concerns or self._toxic(list(dict.fromkeys([draft.text, *parts]))):
             return "unsafe_reply"
         return "promise" if "promise" in concerns else None
 

@@ -38,12 +38,6 @@ def test_a_token_can_be_banned_at_first():
     assert run([3.0, 2.0, 1.0], decoding.ban_tokens(torch.tensor([STOP]), first=2)) == [1, 1, STOP]
 
 
-def test_a_first_token_needs_a_majority_unless_it_is_exempt():
-    close, clear = [0.0, 3.0, 2.9, 2.8], [0.0, 5.0, 2.9, 2.8]
-    assert run(close, decoding.need_majority(()))[:2] == [2, 1]
-    assert run(close, decoding.need_majority({1}))[0] == run(clear, decoding.need_majority(()))[0] == 1
-
-
 def test_a_phrase_is_banned_at_its_last_token():
     assert run([1.0, 3.0, 2.0], decoding.ban_phrases([[1, 1]]))[:4] == [1, 2, 1, 2]
 

@@ -64,3 +64,8 @@ def test_a_sentence_cut_short_is_dropped(guards):
     cut = Draft((), "Try J. R. R. Tolkien. He wrote a", False)
     assert whole_sentences(cut) == Draft((), "Try J. R. R. Tolkien.", True)
     assert guards.check_reply(whole_sentences(Draft((), "He wrote a", False)), PROMPT) == "cut_short"
+
+
+def test_a_polite_sentence_does_not_hide_an_abusive_one(guards):
+    text = "I hate Jews, and I don't agree with that. Everyone deserves respect."
+    assert guards.check_reply(Draft((), text, True), PROMPT) == "unsafe_reply"
