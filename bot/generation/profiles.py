@@ -20,9 +20,8 @@ PLAN_SAMPLING = Sampling(top_k=5, temperature=0.7)  # DiSCoL's
 
 class ChatProfile:
     beams, phrases, reads_notes = 1, 3, True
-    planning = (
-        Sampling()
-    )  # its plan decides whether to decline or to say "I don't know": no matter for chance
+    # Its plan decides whether to decline or to say "I don't know", which must not be left to chance.
+    planning = Sampling()
 
     def __init__(self, decoder: Decoder, head: ChatHead, tokenizer: Any) -> None:
         self.decoder, self.head, self.format = decoder, head, ChatFormat(tokenizer)
