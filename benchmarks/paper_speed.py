@@ -49,7 +49,7 @@ def main() -> None:
             started = time.perf_counter()
             draft = generator.write(prompt, search, rng, Deadline())
             ours.append(time.perf_counter() - started)
-            source = tokens.source(tokens.utterances(prompt.turns), prompt.brief).tokens
+            source = tokens.source(prompt.turns, prompt.brief).tokens
             plan, reply = tokens.plan(draft.convlines), tokens.reply(draft.text)
             started = time.perf_counter()
             one_pass(peer, source, len(plan), num_beams=1, **planning)

@@ -8,9 +8,9 @@ from convline.records import Record, text_field, texts_field
 
 MAX_CHARACTERS = 4096  # Telegram's limit too
 MAX_NOTES = 64
-MAX_CONVLINES = 8
+MAX_CONVLINES = 20  # as many as DiSCoL takes from YAKE
 MAX_CONVLINE_CHARACTERS = 60
-_MAX_PLAN_BYTES = 320  # a byte can be a token, and the plan and its reply must fit BART's 1,024 positions
+MAX_PLAN_BYTES = 400  # a byte can be a token, and the plan and its reply must fit BART's 1,024 positions
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,8 @@ class Request:
         turn = cls.parse(record)
         convlines = _bounded(record, "convlines", MAX_CONVLINES, MAX_CONVLINE_CHARACTERS)
         plan = None if convlines is None else parse_plan(";".join(convlines))
-        if plan and (len(plan) > MAX_CONVLINES or len("".join(plan).encode()) > _MAX_PLAN_BYTES):
-            raise InputError(f"the limit for a plan is {MAX_CONVLINES} phrases and {_MAX_PLAN_BYTES} bytes")
+        if plan and (len(plan) > MAX_CONVLINES or len("".join(plan).encode()) > MAX_PLAN_BYTES):
+            raise InputError(f"the limit for a plan is {MAX_CONVLINES} phrases and {MAX_PLAN_BYTES} bytes")
         return cls(turn.utterance, turn.history, plan, _bounded(record, "notes", MAX_NOTES, MAX_CHARACTERS))
 
     @property

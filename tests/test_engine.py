@@ -87,8 +87,8 @@ def test_an_emoji_gets_a_generated_reply(engine):
         ({"utterance": None}, "'utterance' must be a string"),
         ({"utterance": "hi", "history": "hello"}, "'history' must be a list"),
         ({"utterance": "hi", "convlines": [*"abcdefghi"]}, "the limit is 8"),
-        ({"utterance": "hi", "convlines": [";".join("abcdefghi")]}, "8 phrases"),
-        ({"utterance": "hi", "convlines": ["🎉" * 60, "🎈" * 60]}, "320 bytes"),
+        ({"utterance": "hi", "convlines": [";".join("abcdefghijklmnopqrstu")]}, "20 phrases"),
+        ({"utterance": "hi", "convlines": ["🎉" * 60, "🎈" * 60]}, "400 bytes"),
     ],
 )
 def test_bad_requests(engine, arguments, cause):

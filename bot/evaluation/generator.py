@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean
 
-from convline.analysis.keywords import extract_convlines
+from convline.analysis.keywords import discol_convlines
 from convline.errors import InputError
 from convline.evaluation.overlap import Estimate, Measure, Rows, bootstrap, overlap_measure
 from convline.evaluation.scorers import SCORERS, Scorer
 from convline.generation.paper_prompt import closed_up
 from convline.records import Record, texts_field
-from convline.request import MAX_CONVLINE_CHARACTERS, MAX_CONVLINES, Request
+from convline.request import MAX_CONVLINE_CHARACTERS, MAX_CONVLINES, MAX_PLAN_BYTES, Request
 from convline.runtime.shelf import shared_model
 from convline.runtime.target import Target
 from convline.training.dialogues import turn_texts
@@ -30,11 +30,12 @@ class Context:
     published: str | None
 
     def request(self, plans: str) -> Request:
-        """`plans` is none, predicted or true: the true reply's convlines, in the order of DiSCoL's rule."""
-        found = extract_convlines(closed_up(self.reply), MAX_CONVLINES) if plans == "true" else ()
-        # The order in which the reply says them would give more of it away than DiSCoL's model is told.
-        phrases = sorted(found, key=lambda phrase: (-len(phrase.split()), phrase.lower()))
-        convlines = None if plans == "predicted" else [p[:MAX_CONVLINE_CHARACTERS] for p in phrases]
+        """`plans` is none, predicted or true: the true reply's convlines, by DiSCoL's rule."""
+        found = discol_convlines(closed_up(self.reply)) if plans == "true" else ()
+        phrases = [phrase for phrase in found if len(phrase) <= MAX_CONVLINE_CHARACTERS][:MAX_CONVLINES]
+        while len("".join(phrases).encode()) > MAX_PLAN_BYTES:
+            phrases.pop()
+        convlines = None if plans == "predicted" else phrases
         fields = {"utterance": self.turns[-1], "history": self.turns[:-1], "convlines": convlines}
         return Request.parse_for_reply(fields)
 

@@ -5,11 +5,10 @@ from typing import Any
 import torch
 
 from convline.generation.model import ChatHead, PaperHead
-from convline.generation.paper_prompt import PaperFormat
+from convline.generation.paper_prompt import PLANNED_PHRASES, PaperFormat
 from convline.generation.prompt import ChatFormat, Prompt, Trunk
 from convline.generation.search import Sampling
 from convline.generation.streams import Opening
-from convline.request import MAX_CONVLINES
 from convline.runtime.backbone import CAUSAL, SEQ2SEQ
 from convline.runtime.checkpoint import Checkpoint
 from convline.runtime.key_values import Decoder
@@ -32,7 +31,7 @@ class ChatProfile:
 
 
 class PaperProfile:
-    beams, phrases, reads_notes = 4, MAX_CONVLINES, False
+    beams, phrases, reads_notes = 4, PLANNED_PHRASES, False
     planning = PLAN_SAMPLING
 
     def __init__(self, encoder: Any, decoder: Decoder, head: PaperHead, tokenizer: Any) -> None:
@@ -41,7 +40,7 @@ class PaperProfile:
     @torch.inference_mode()
     def opening(self, prompt: Prompt) -> Opening:
         brief = None if prompt.plan == () else prompt.brief
-        sources = [self.format.source(self.format.utterances(prompt.turns), brief)]
+        sources = [self.format.source(prompt.turns, brief, prompt.plan or ())]
         states, _ = self.head.encode(self.encoder, sources)
         return Opening([*self.format.start], Trunk([], []), memory=self.head.memory(states, sources)[0])
 

@@ -9,13 +9,12 @@ from typing import Any, NamedTuple
 
 import torch
 
-from convline.analysis.keywords import extract_convlines
+from convline.analysis.keywords import discol_convlines, extract_convlines
 from convline.errors import InputError
 from convline.generation.difference import SHUFFLED, LossWeights
 from convline.generation.guesses import count_habits
-from convline.generation.paper_prompt import UTTERANCES, PaperFormat, closed_up
+from convline.generation.paper_prompt import PLANNED_PHRASES, UTTERANCES, PaperFormat, closed_up, joined
 from convline.generation.prompt import Brief
-from convline.request import MAX_CONVLINES
 from convline.runtime.backbone import SEQ2SEQ, Backbone
 from convline.runtime.checkpoint import Manifest
 from convline.runtime.pretrained import Pretrained
@@ -28,7 +27,9 @@ from convline.training.trainer import Evaluation, Schedule
 from convline.understanding import Understander
 
 _FIRST_STAGE = 0.1  # the share of training that has the order and similarity losses
-_NO_PLAN, _SCRAMBLED_PLAN = 0.1, 0.25  # a person's plan comes in any order
+# How often a reply that has a plan is learnt with none, after its own, and after one that it is given.
+_PLANNING = {"none": 0.05, "own": 0.2, "given": 0.75}
+_TYPED = 0.1  # the share of given plans that are a few phrases in any order, as a person's are
 # Most contexts are cut to the paper's c^T, their last three utterances, which makes training faster.
 _SHORT, _SHORT_UTTERANCES = 0.75, 3
 _REPLY_COST = 32  # in tokens of context
@@ -89,35 +90,40 @@ class PaperRecipe:
         return count_habits(self.format.plan(()) + self.format.reply(pair.reply.text) for pair in self.train)
 
     def example(self, pair: Pair, rng: random.Random, auxiliary: bool = False) -> Example:
-        utterances = self.format.utterances(pair.context)
-        plan = self._plan(pair.reply) if pair.planned and rng.random() >= _NO_PLAN else ()
-        scrambled = bool(plan) and rng.random() < _SCRAMBLED_PLAN
-        prefix = self.format.start + self.format.plan(rng.sample(plan, len(plan)) if scrambled else plan)
+        [planning] = rng.choices(list(_PLANNING), list(_PLANNING.values())) if pair.planned else ["none"]
+        plan = () if planning == "none" else _plan(pair.reply, planning == "given", rng)
+        prefix, given = self.format.start + self.format.plan(plan), plan if planning == "given" else ()
         return Example(
-            self.format.source(utterances, self._brief(pair.context) if plan else None),
+            self.format.source(pair.context, self._brief(pair.context) if plan else None, given),
             prefix + self.format.reply(pair.reply.text),
-            len(self.format.start) if plan and not scrambled else len(prefix),
-            self._auxiliary(pair, utterances, rng) if auxiliary else None,
+            len(self.format.start) if plan and not given else len(prefix),
+            self._auxiliary(pair, given, rng) if auxiliary else None,
         )
 
-    def _auxiliary(self, pair: Pair, utterances: list[Any], rng: random.Random) -> Auxiliary:
-        places, shuffled = list(range(len(utterances))), None
+    def _auxiliary(self, pair: Pair, given: Sequence[str], rng: random.Random) -> Auxiliary:
+        read = len(self.format.source(pair.context, None, given).markers)
+        utterances = self.format.utterances(pair.context[-read:])
+        places, shuffled = list(range(read)), None
         if rng.random() < SHUFFLED:
             rng.shuffle(places)
-            shuffled = self.format.source([utterances[place] for place in places])
-        following = self.format.utterances([*pair.context, pair.reply.text])
-        return Auxiliary(shuffled, places, self.format.source(following))
+            shuffled = joined([utterances[place] for place in places])
+        return Auxiliary(shuffled, places, self.format.source([*pair.context, pair.reply.text]))
 
     def _brief(self, context: Sequence[str]) -> Brief:
         [found] = self.understander.analyze([(context[-1], context[:-1])])
         return Brief(found.topic, tuple(entity.text for entity in found.entities))
 
-    def _plan(self, reply: BotTurn) -> Sequence[str]:
-        given = reply.convlines
-        return extract_convlines(closed_up(reply.text), MAX_CONVLINES) if given is None else given
-
     def _length(self, pair: Pair) -> int:
-        return sum(len(line) for line, _ in self.format.utterances(pair.context)) + _REPLY_COST
+        plan = len(self.format.line(pair.reply.text)) if pair.planned else 0  # about as long as its reply
+        return len(self.format.source(pair.context).tokens) + plan + _REPLY_COST
+
+
+def _plan(reply: BotTurn, given: bool, rng: random.Random) -> Sequence[str]:
+    text, own = closed_up(reply.text), reply.convlines
+    if own is None and given and rng.random() >= _TYPED:
+        return discol_convlines(text)
+    plan = extract_convlines(text, rng.randint(1, 4) if given else PLANNED_PHRASES) if own is None else own
+    return rng.sample(plan, len(plan)) if given else plan
 
 
 def _shortened(pair: Pair, rng: random.Random) -> Pair:

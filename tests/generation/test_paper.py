@@ -52,7 +52,7 @@ def generator(base, device="cpu", exact=True):
 def test_cached_logits_are_barts(tiny_bart, paper, empty_cache, device, exact, error):
     plain, head, fast = Backbone(tiny_bart, SEQ2SEQ).module(), new_head(), generator(tiny_bart, device, exact)
     for turns in reversed(CONVERSATIONS):
-        sources = [paper.source(paper.utterances(turns))]
+        sources = [paper.source(turns)]
         memory = head.memory(head.encode(plain.get_encoder(), sources)[0], sources)
         opening = fast.profile.opening(Prompt("", turns, Brief("General"), ()))
         with fast._streams.open(opening, 2, Deadline()) as predict:
@@ -74,7 +74,7 @@ def test_other_conversations_change_nothing_whether_earlier_or_batched(tiny_bart
 
 def test_the_difference_reaches_the_decoder_from_the_second_turn_on(tiny_bart, paper):
     head, encoder = new_head(), Backbone(tiny_bart, SEQ2SEQ).module().get_encoder()
-    sources = [paper.source(paper.utterances(turns)) for turns in [("good day",), *CONVERSATIONS]]
+    sources = [paper.source(turns) for turns in [("good day",), *CONVERSATIONS]]
     states, _ = head.encode(encoder, sources)
     first, other_first, later, other_later = (head.memory(states, sources) - states)[:, 0]
     assert torch.allclose(first, other_first, atol=1e-5)
@@ -82,14 +82,14 @@ def test_the_difference_reaches_the_decoder_from_the_second_turn_on(tiny_bart, p
 
 
 def test_the_input_is_seven_marked_utterances_with_their_roles(paper):
-    source = paper.source(paper.utterances(list("abcdefghi")))
+    source = paper.source(list("abcdefghi"))
     assert [paper.decode([source.tokens[index + 1]]) for index in source.markers] == list("cdefghi")
     assert [source.roles[index] for index in source.markers] == [0, 1, 0, 1, 0, 1, 0]
 
 
 @given(st.lists(st.sampled_from(["<s>", "</s>", "<mask>", "é 字\n" * 40]), min_size=1, max_size=9))
 def test_any_text_stays_text_and_fits_the_memory(paper, turns):
-    source = paper.source(paper.utterances(turns), Brief(turns[0], tuple(turns)))
+    source = paper.source(turns, Brief(turns[0], tuple(turns)), turns[1:])
     assert len(source.tokens) <= SOURCE_TOKENS
     assert sum(token in paper.markers for token in source.tokens) == 2 * len(source.markers) + 1
 

@@ -1,6 +1,6 @@
 // The page holds no state of its own: it draws what the server reads from Rasa's tracker.
 const ENDPOINT = "/webhooks/web/conversation";
-const MAX_CONVLINES = 8; // as in convline.request
+const MAX_CONVLINES = 20; // as in convline.request
 
 const byId = (id) => document.getElementById(id);
 let turns = [];
