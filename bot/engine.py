@@ -97,7 +97,7 @@ class Engine:
         generator, rng = self._generator(language), _rng(seed)
         found: dict[tuple[str, ...], bool] = {}
         deadline = deadline or Deadline(self.settings.deadline)
-        with suppress(TimeoutError):
+        with suppress(TimeoutError), self.understander.target.running():
             for _ in range(2 * count):
                 if sum(found.values()) < count:
                     plan = generator.plan(prompt, rng, deadline)
@@ -117,12 +117,13 @@ class Engine:
         understood = understood or self.understander.understand([request.turn])[0]
         blank = Reply("", (), understood.rewrite, understood.entities, understood.topic)
         try:
-            reason = self._refusal(request, language)
-            if not reason:
-                generator = self._generator(language)
-                request = request if generator.profile.reads_notes else replace(request, notes=())
-                prompt, notes = self._prompter.prompt(request, understood)
-                draft, reason = self._write(generator, prompt, _rng(seed), deadline)
+            with self.understander.target.running():
+                reason = self._refusal(request, language)
+                if not reason:
+                    generator = self._generator(language)
+                    request = request if generator.profile.reads_notes else replace(request, notes=())
+                    prompt, notes = self._prompter.prompt(request, understood)
+                    draft, reason = self._write(generator, prompt, _rng(seed), deadline)
             if not reason:
                 sources = tuple(dict.fromkeys(note.source for note in notes))
                 return replace(blank, reply=draft.text, convlines=draft.convlines, notes=sources)

@@ -114,13 +114,11 @@ class Understander:
             else detect_language(text, history)
             for text, history in turns
         ]
-        results: dict[Any, Iterator[T]] = {
-            language: iter(
-                run(language, [turn for turn, own in zip(turns, languages, strict=True) if own == language])
-            )
-            for language in self.settings.languages
-            if language in languages
-        }
+        results: dict[Any, Iterator[T]] = {}
+        with self.target.running():
+            for language in self.settings.languages:
+                if group := [turn for turn, own in zip(turns, languages, strict=True) if own == language]:
+                    results[language] = iter(run(language, group))
         return [
             next(results[language]) if language in results else untouched(text)
             for (text, _), language in zip(turns, languages, strict=True)

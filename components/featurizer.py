@@ -56,13 +56,13 @@ class ConvlineFeaturizer(DenseFeaturizer, GraphComponent):
             languages=config["languages"], device=config["device"], precision=config["precision"]
         )
         base = SENTENCE_MODELS["zh" if "zh" in settings.languages else "en"]
-        self._encoder = sentence_encoder(base, Target.of(settings))
+        self._target = Target.of(settings)
+        self._encoder = sentence_encoder(base, self._target)
 
     def process(self, messages: list[Message]) -> list[Message]:
         if spoken := [message for message in messages if message.get(TEXT)]:
-            vectors = (
-                self._encoder.unit_vectors([readable(message.get(TEXT)) for message in spoken]) * _LENGTH
-            )
+            with self._target.running():
+                vectors = self._encoder.unit_vectors([readable(item.get(TEXT)) for item in spoken]) * _LENGTH
             for message, vector in zip(spoken, vectors.tolist(), strict=True):
                 message.add_features(
                     Features(np.array([vector]), FEATURE_TYPE_SENTENCE, TEXT, self._identifier)

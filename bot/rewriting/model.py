@@ -19,7 +19,7 @@ MAX_SPAN = 24
 
 class Memory(NamedTuple):
     states: Tensor  # (batch, slots, width)
-    keys: Tensor  # (batch, slots, POINTERS, width)
+    keys: Tensor  # (batch, slots, 2 * width), before their last layer
     regions: Tensor  # (batch, slots)
 
 
@@ -48,7 +48,7 @@ class PointerNetwork(nn.Module):
         words = self.project(hidden).float().take_along_dim(batch.slot_tokens[..., None], dim=1)
         glue = self.glue.expand(len(words), -1, -1)
         states = torch.cat([words[:, :1], glue, words[:, 1 + len(self.glue) :]], dim=1)
-        return Memory(states, self.keys(states).float().unflatten(-1, (POINTERS, -1)), batch.regions)
+        return Memory(states, self.keys[1](self.keys[0](states)).float(), batch.regions)
 
     def start(self, memory: Memory) -> Tensor:
         """The first decoder state, (batch, 1, width)."""
@@ -60,10 +60,11 @@ class PointerNetwork(nn.Module):
         This is the paper's equation 5, softmax(w·x + b), with `w` computed from the decoder's state.
         """
         pointer = path.shape[-1] % POINTERS
-        keys = memory.keys[:, :, pointer]
-        scores = (self.queries[pointer](state) @ keys.mT).float() / keys.shape[-1] ** 0.5
+        # The keys' last layer is applied to the few queries instead. Its bias would shift all slots alike.
+        queries = self.queries[pointer](state) @ self.keys.get_parameter("2.weight").chunk(POINTERS)[pointer]
+        scores = (queries @ memory.keys.mT).float() / state.shape[-1] ** 0.5
         if pointer in (REPLACED_END, SOURCE_END):
-            length = torch.arange(keys.shape[1], device=path.device) - path[..., -1:]
+            length = torch.arange(scores.shape[-1], device=path.device) - path[..., -1:]
             scores = scores + 4 * self.length_bias[pointer, (length + 1).clamp(0, MAX_SPAN)]
         return scores.masked_fill(~allowed(memory.regions, path), -1e9).log_softmax(-1)
 

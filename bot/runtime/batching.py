@@ -28,7 +28,7 @@ def length_batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
 
 
 def map_batched(
-    run: Callable[[list[T]], Sequence[R]], items: Sequence[T], length: Callable[[T], int], budget: int = 1024
+    run: Callable[[list[T]], Sequence[R]], items: Sequence[T], length: Callable[[T], int], budget: int = 512
 ) -> list[R]:
     """`run` over batches of `items`, with the results in the order of `items`."""
     results: dict[int, R] = {}

@@ -1,5 +1,6 @@
 """Where and in what precision models run, and so which form of a backbone is loaded."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from convline.runtime.graphs.decoder import GraphDecoder
 from convline.runtime.graphs.encoder import GraphEncoder
 from convline.runtime.graphs.store import Graphs
 from convline.runtime.key_values import Decoder
+from convline.runtime.threads import serial_torch
 from convline.settings import Settings
 
 
@@ -25,6 +27,10 @@ class Target:
         if device.type == "mps" and settings.device == "auto":  # torch's Metal calls are not thread-safe
             device = torch.device("cpu")
         return cls(device, settings.precision == "float32")
+
+    def running(self) -> AbstractContextManager[None]:
+        """To be entered around the use of models. Beside graphs, torch has only small jobs."""
+        return serial_torch() if self._quantised else nullcontext()
 
     def encoder(self, backbone: Backbone) -> Any:
         return GraphEncoder(Graphs(backbone)) if self._quantised else backbone.module().to(self.device)

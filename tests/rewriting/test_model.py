@@ -35,9 +35,8 @@ def test_equation_5_is_a_softmax_over_w_dot_x(tiny_bert):
     network.queries[0].weight.zero_()
     network.queries[0].bias.copy_(torch.tensor([2.0, -4.0, 0, 0]))  # w is (1, −2) after scaling by √4
     x = torch.tensor([[0.5, 0, 0, 0], [9, 0, 0, 0], [1, 1, 0, 0], [3, 0.5, 0, 0]])
-    memory = Memory(
-        x[None], x[None, :, None].expand(1, 4, 4, 4), torch.tensor([[UNUSABLE, 1, UTTERANCE, END]])
-    )
+    network.keys[2].weight.copy_(torch.eye(16, 8))  # the first pointer's keys are x itself
+    memory = Memory(x[None], x.repeat(1, 2)[None], torch.tensor([[UNUSABLE, 1, UTTERANCE, END]]))
     found = network.point(memory, torch.zeros(1, 1, 4), torch.zeros(1, 1, 0, dtype=torch.long)).exp()
     weights = [exp(0.5), 0, exp(1 - 2), exp(3 - 1)]  # an edit cannot go in the history
     assert found.flatten().tolist() == pytest.approx([weight / sum(weights) for weight in weights])

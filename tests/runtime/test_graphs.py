@@ -1,5 +1,6 @@
 """Each fast form of a backbone against the float32 module that it came from."""
 
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +16,7 @@ from convline.runtime.checkpoint import SHIPPED, Checkpoint
 from convline.runtime.graphs.store import Graphs
 from convline.runtime.key_values import KeyValues
 from convline.runtime.target import Target
+from convline.runtime.threads import graph_threads
 
 CPU = Target(torch.device("cpu"))
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="CUDA graphs need a GPU")
@@ -81,6 +83,24 @@ def test_racing_loaders_export_once_and_a_killed_export_is_redone(tiny_bert, emp
     assert len(exports) == 1
     assert [path for path in empty_cache.iterdir() if path.is_dir()] == [first.folder] == [second.folder]
     assert second.open("model.onnx").get_outputs()
+
+
+def test_an_export_deletes_only_graphs_that_have_long_been_unused(tiny_bert, empty_cache):
+    opened, unused = Graphs(Backbone(tiny_bert)).folder, empty_cache / "unused"
+    unused.mkdir()
+    for folder in (opened, unused):
+        os.utime(folder, (0, 0))
+    Graphs(Backbone(tiny_bert))
+    new = Graphs(Backbone(replace(tiny_bert, layers=1))).folder
+    assert {path for path in empty_cache.iterdir() if path.is_dir()} == {opened, new}
+
+
+def test_torch_is_serial_only_in_the_thread_that_runs_graphs():
+    threads = torch.get_num_threads()
+    with CPU.running(), ThreadPoolExecutor(1) as pool:
+        assert torch.get_num_threads() == 1
+        assert pool.submit(torch.get_num_threads).result() == graph_threads() == threads
+    assert torch.get_num_threads() == threads
 
 
 def test_a_failed_export_names_its_cause(tiny_bert, empty_cache):

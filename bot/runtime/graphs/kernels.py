@@ -94,10 +94,13 @@ class CachedAttention(nn.Module):
         self.layer, self.head_size = attention.layer_idx, attention.head_dim
         parts = attention.q_proj, attention.k_proj, attention.v_proj
         self.heads = [part.out_features // self.head_size for part in parts]
-        self.options = {"num_heads": self.heads[0], "kv_num_heads": self.heads[1], "scale": attention.scaling}
+        self.q_norm, self.k_norm = getattr(attention, "q_norm", None), getattr(attention, "k_norm", None)
+        # The kernel has a faster path for one token if its own scale is 1, so the queries bring theirs.
+        for parameter in (self.q_norm or attention.q_proj).parameters():
+            parameter.data *= attention.scaling
+        self.options = {"num_heads": self.heads[0], "kv_num_heads": self.heads[1], "scale": 1.0}
         self.inputs = Int8Linear(*parts)
         self.output = Int8Linear(getattr(attention, "o_proj", None) or attention.out_proj)
-        self.q_norm, self.k_norm = getattr(attention, "q_norm", None), getattr(attention, "k_norm", None)
 
     def forward(self, hidden_states: Tensor, cache: list[Tensor], shared: tuple, **unused: Any) -> tuple:
         """`cache`, each layer's keys and values, is updated. `shared`: lengths, then any rotary tables."""

@@ -2,17 +2,19 @@
 
 import hashlib
 import json
+import os
 import re
 import shutil
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import mkdtemp
 
 import onnxruntime
 import safetensors.torch
-import torch
 from filelock import FileLock
 from huggingface_hub import constants
 from torch import Tensor
@@ -20,8 +22,10 @@ from torch import Tensor
 from convline.errors import ModelError
 from convline.progress import waiting
 from convline.runtime.backbone import Backbone
+from convline.runtime.threads import graph_threads
 
 _LAYOUT = 1  # raise it when a change to the export makes older graphs wrong
+_UNUSED = 30 * 24 * 3600  # seconds; each export deletes the graphs that nothing has opened for so long
 # It imports from where this process does, and not from the working directory.
 _CHILD = """import json, sys
 sys.path[:] = json.loads(sys.argv[1])
@@ -37,6 +41,8 @@ class Graphs:
         if not self.folder.is_dir():
             with waiting(f"Preparing {backbone.base.name} for this CPU (once)"):
                 self._export(backbone)
+        with suppress(OSError):  # the cache may be read-only
+            os.utime(self.folder)
         # The file is mapped, so only the rows that are looked up take memory.
         self._table = safetensors.torch.load_file(self.folder / "embeddings.safetensors")["table"]
         self.width: int = self._table.shape[1]
@@ -46,9 +52,10 @@ class Graphs:
 
     def open(self, name: str) -> onnxruntime.InferenceSession:
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = torch.get_num_threads()
+        options.intra_op_num_threads = graph_threads()
         # Each graph has its own threads. Left spinning, they would slow whichever graph runs next.
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.add_session_config_entry("optimization.enable_gelu_approximation", "1")
         options.enable_mem_pattern = False  # a plan is kept for each input shape, without limit
         options.log_severity_level = 3
         return onnxruntime.InferenceSession(self.folder / name, options, ["CPUExecutionProvider"])
@@ -59,8 +66,10 @@ class Graphs:
         with FileLock(self.folder.with_suffix(".lock")):
             if self.folder.is_dir():
                 return
-            for left_over in self.folder.parent.glob(f"{partial.name}*"):
-                shutil.rmtree(left_over, ignore_errors=True)
+            for other in self.folder.parent.glob("*/"):
+                with suppress(OSError):
+                    if other.name.startswith(partial.name) or time.time() - other.stat().st_mtime > _UNUSED:
+                        shutil.rmtree(other)
             # The name is new each time, as the export of a killed process may still be writing.
             scratch = Path(mkdtemp(prefix=partial.name, dir=self.folder.parent))
             job = [json.dumps(sys.path), json.dumps(asdict(backbone)), str(scratch / "graphs")]
