@@ -25,7 +25,8 @@ def parse_record(line: bytes) -> Record:
     except UnicodeDecodeError as error:
         raise InputError("not UTF-8 text; save the file as UTF-8") from error
     except (ValueError, RecursionError) as error:
-        raise InputError(f"not valid JSON ({error}); each line must hold one whole object") from error
+        cause = f"{error.msg}: column {error.pos + 1}" if isinstance(error, json.JSONDecodeError) else error
+        raise InputError(f"not valid JSON ({cause}); each line must hold one whole object") from error
     if not isinstance(record, dict):
         raise InputError("expected a JSON object")
     return record

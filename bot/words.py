@@ -14,6 +14,13 @@ _WORD = regex.compile(
 _SENTENCE_BREAK = regex.compile(
     r"(?<=[.!?…][\"”')]?)(?<!\b(?:\p{Lu}|Mrs?|Ms|Dr|St|vs)\.)\s+(?!\p{Ll})|(?<=[。！？])"
 )
+_PLAIN = str.maketrans(
+    {
+        **{wide: chr(wide - 0xFEE0) for wide in range(0xFF01, 0xFF5F) if not chr(wide).isalnum()},
+        **dict(zip("‘’“”。、", "''\"\".,", strict=True)),
+    }
+)
+_WIDE_STOP = regex.compile(r"(?<=[，。、！？；]|\D：)(?=[\p{L}“‘（]|(?<!\d.)\d)")  # it brings its own space
 
 
 class Word(NamedTuple):
@@ -35,6 +42,11 @@ def split_words(text: str) -> list[Word]:
 def word_keys(text: str) -> list[str]:
     """The words of `text` without case or punctuation."""
     return [word.key for word in split_words(text) if word.key[-1].isalnum()]
+
+
+def plain_punctuation(text: str) -> str:
+    """Curly quotes and full-width marks as the English models know them. Chinese keeps its own."""
+    return text if text.isascii() or HAN.search(text) else _WIDE_STOP.sub(" ", text).translate(_PLAIN)
 
 
 def lower_case(text: str) -> str:

@@ -3,6 +3,8 @@
 import shutil
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from convline import Engine, InputError, ModelError
 from convline.generation.generator import Draft, Generator
@@ -75,8 +77,30 @@ def test_the_paper_profile_replies_with_a_plan_and_without():
         Engine(profile="paper", persona="You are a pirate.").reply("hello")
 
 
+def test_curly_quotes_and_full_width_marks_get_the_plain_texts_reply(engine):
+    typed, plain = "I’m reading “Emma”，and it’s great！", "I'm reading \"Emma\", and it's great!"
+    assert engine.analyze(typed).topics == engine.analyze(plain).topics
+    assert engine.reply(typed, seed=0).reply == engine.reply(plain, seed=0).reply
+
+
 def test_an_emoji_gets_a_generated_reply(engine):
     assert engine.reply("🎉🎉", seed=0).fallback is None
+
+
+ODD = ["\x00", "\ufeff", "\u202e", "\u200d", "e\u0301", "İ", "ﬁ", "１２", "他", "👩‍👩‍👧", "{x}", "\r\n", "；"]
+texts = st.lists(st.sampled_from([*ODD, "is it good? ", "I like "]) | st.text(max_size=3), max_size=5).map(
+    "".join
+)
+
+
+@settings(max_examples=25)
+@given(
+    texts, st.lists(texts, max_size=3), st.none() | st.lists(texts, max_size=1), st.lists(texts, max_size=4)
+)
+def test_no_text_crashes_a_turn(engine, utterance, history, convlines, notes):
+    reply = engine.reply(utterance, history, convlines=convlines, notes=notes, seed=0)
+    assert reply.reply.strip() and reply.fallback != "error"
+    assert all(reply.rewrite[entity.start : entity.end] == entity.text for entity in reply.entities)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +110,7 @@ def test_an_emoji_gets_a_generated_reply(engine):
         ({"utterance": "\ud83d"}, "surrogate"),
         ({"utterance": None}, "'utterance' must be a string"),
         ({"utterance": "hi", "history": "hello"}, "'history' must be a list"),
-        ({"utterance": "hi", "convlines": [*"abcdefghi"]}, "the limit is 8"),
+        ({"utterance": "hi", "convlines": [*"abcdefghijklmnopqrstu"]}, "the limit is 20"),
         ({"utterance": "hi", "convlines": [";".join("abcdefghijklmnopqrstu")]}, "20 phrases"),
         ({"utterance": "hi", "convlines": ["🎉" * 60, "🎈" * 60]}, "400 bytes"),
     ],

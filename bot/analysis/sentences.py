@@ -11,6 +11,7 @@ from convline.runtime.batching import map_batched, padded
 from convline.runtime.pretrained import Pretrained
 from convline.runtime.shelf import loaded_once
 from convline.runtime.target import Target
+from convline.words import plain_punctuation
 
 SENTENCE_MODELS = {
     "en": Pretrained("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"),
@@ -40,7 +41,8 @@ class SentenceEncoder:
         self.backbone, self.tokenizer = backbone, tokenizer
 
     def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
-        return self.tokenizer(list(texts), truncation=True, max_length=_MAX_TOKENS)["input_ids"]
+        plain = [plain_punctuation(text) for text in texts]
+        return self.tokenizer(plain, truncation=True, max_length=_MAX_TOKENS)["input_ids"]
 
     @torch.no_grad()
     def vectors(self, texts: Sequence[str]) -> Tensor:

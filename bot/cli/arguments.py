@@ -36,11 +36,8 @@ def add_profile(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--profile", choices=["chat", "paper"], help="a chat model (the default) or BART")
 
 
-def add_languages(parser: argparse.ArgumentParser, default: list[str] | None = None) -> None:
-    shown = f"default: {','.join(default or ['en', 'zh'])}"
-    parser.add_argument(
-        "--languages", type=lambda x: x.split(","), default=default, metavar="LIST", help=shown
-    )
+def add_languages(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--languages", type=lambda x: x.split(","), metavar="LIST", help="default: en,zh")
 
 
 def add_engine_flags(parser: argparse.ArgumentParser, job: str) -> None:

@@ -8,7 +8,7 @@ from convline.cli.arguments import add_device, add_languages, add_profile, build
 
 def register(commands: Any) -> None:
     parser = commands.add_parser("download", help="fetch and prepare the models now, to run offline later")
-    add_languages(parser, ["en"])
+    add_languages(parser)
     add_profile(parser)
     add_device(parser)
     parser.set_defaults(run=run)

@@ -95,8 +95,6 @@ def run(options: argparse.Namespace) -> int:
     from convline.runtime.pretrained import Pretrained
     from convline.training.adapters import continue_from
     from convline.training.data import Files
-    from convline.training.generator import GeneratorRecipe
-    from convline.training.paper import PaperRecipe
     from convline.training.presets import PRESETS
     from convline.training.trainer import train
 
@@ -128,7 +126,7 @@ def run(options: argparse.Namespace) -> int:
     job = recipe(files, base, schedule, **extras)
     if start:
         data += continue_from(start, job.model)
-        if isinstance(job, GeneratorRecipe | PaperRecipe):
+        if hasattr(job, "habits"):
             job.habits = merge_habits(start.tensors["habits"], job.habits)
     manifest = train(job, schedule, options.out, data, options.device, (base, extras))
     console.print(f"{options.out} holds the model from step {manifest.steps}.")

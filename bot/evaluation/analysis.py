@@ -1,5 +1,6 @@
 """Scoring entities and topics."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -7,6 +8,7 @@ from statistics import fmean
 from convline.analysis.entity import Entity
 from convline.errors import InputError
 from convline.records import Record, text_field, texts_field
+from convline.words import plain_punctuation
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,9 @@ class TopicTurn:
 def topic_turns(record: Record) -> list[TopicTurn]:
     """One labelled utterance, or a dialogue with a list of topics, perhaps empty, for each turn."""
     if "turns" not in record:
-        return [TopicTurn(text_field(record, "utterance"), (text_field(record, "topic").strip(),))]
+        if not topic_key(topic := text_field(record, "topic")):
+            raise InputError("'topic' is blank")
+        return [TopicTurn(text_field(record, "utterance"), (topic,))]
     turns, topics = texts_field(record, "turns"), record.get("topics")
     if not isinstance(topics, list) or len(topics) != len(turns):
         raise InputError("'topics' must hold one list for each of 'turns'")
@@ -71,7 +75,13 @@ def topic_turns(record: Record) -> list[TopicTurn]:
     ]
 
 
+def topic_key(topic: str) -> str:
+    """What "Books", "books" and "Books. " have in common."""
+    return " ".join(unicodedata.normalize("NFKC", plain_punctuation(topic)).casefold().split()).rstrip(".。")
+
+
 def topic_scores(expected: Sequence[str], found: Sequence[str]) -> dict[str, float]:
+    expected, found = [*map(topic_key, expected)], [*map(topic_key, found)]
     pairs = list(zip(expected, found, strict=True))
     f1 = [2 * pairs.count((t, t)) / (expected.count(t) + found.count(t)) for t in set(expected)]
     return {"accuracy": 100 * fmean(gold == out for gold, out in pairs), "macro_f1": 100 * fmean(f1)}

@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from convline.engine import Reply
+from convline.evaluation.overlap import variety
 from convline.request import Request
 from convline.words import ngrams, says, word_keys
 
@@ -14,7 +15,6 @@ def chat_scores(requests: Sequence[Request], replies: Sequence[Reply]) -> dict[s
     """Percentages, but for `words`. A typed phrase counts as missed when the reply is a fallback."""
     pairs = list(zip(requests, replies, strict=True))
     written = [(request, reply) for request, reply in pairs if not reply.fallback]
-    bigrams = [gram for _, reply in written for gram in ngrams(word_keys(reply.reply), 2)]
     shares = {
         "typed_plan_adherence": [
             says(out.reply, phrase) for ask, out in pairs for phrase in ask.convlines or ()
@@ -29,9 +29,9 @@ def chat_scores(requests: Sequence[Request], replies: Sequence[Reply]) -> dict[s
         "fallback_rate": [reply.fallback is not None for reply in replies],
     }
     scores = {name: 100 * fmean(values) for name, values in shares.items() if values}
-    if bigrams:
-        scores["distinct_2"] = 100 * len(set(bigrams)) / len(bigrams)
-        scores["words"] = fmean(len(word_keys(reply.reply)) for _, reply in written)
+    if written:
+        measured = variety([word_keys(reply.reply) for _, reply in written])
+        scores |= {"distinct_2": measured["distinct_2"], "words": measured["tokens"]}
     return scores
 
 

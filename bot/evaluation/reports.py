@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from convline.engine import REPLIES_AT_ONCE, Engine, Reply
 from convline.errors import InputError
-from convline.evaluation.analysis import entity_rows, entity_scores, topic_scores, topic_turns
+from convline.evaluation.analysis import entity_rows, entity_scores, topic_key, topic_scores, topic_turns
 from convline.evaluation.cased_tagger import stock_tagger
 from convline.evaluation.ratings import agreement, parse_rated
 from convline.evaluation.rewriting import RewriteRow, rewriting_scores
@@ -75,7 +75,7 @@ def topics_report(engine: Engine, path: Path) -> Report:
     errors = [
         {"utterance": turn.utterance, "topic": turn.topics[0], "found": topic}
         for turn, topic in zip(turns, found, strict=True)
-        if topic != turn.topics[0]
+        if topic_key(topic) != topic_key(turn.topics[0])
     ]
     return Report(len(turns), topic_scores([turn.topics[0] for turn in turns], found), errors)
 

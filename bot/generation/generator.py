@@ -65,7 +65,8 @@ class Generator:
             tokens = opening.tokens + self.format.plan(plan)
             written = decode(predict, tokens, self._reply_decoding(prompt, search), rng, deadline)
         if unsaid(self.format.decode(written), prompt.required):
-            grid = GridSearch(partial(self._missing, {x: self._spellings(x) for x in prompt.required}))
+            spellings = {phrase: self._spellings(phrase) for phrase in prompt.required}
+            grid = GridSearch(partial(self._missing, spellings), search.random)
             with self._streams.open(opening, grid.beams, deadline) as predict:
                 written = decode(predict, tokens, self._reply_decoding(prompt, grid), rng, deadline)
         return Draft(plan, self.format.decode(written).strip(), written[-1] == self.format.end_of_turn)

@@ -13,6 +13,7 @@ Spellings = Sequence[Sequence[int]]  # the ways one phrase can be tokenised
 
 _FREE_CHOICES = 3
 _TOKEN_COST = 1.5  # in nats: what a phrase's token that is still to be written is expected to cost
+_NOISE = 0.4  # the scale of the Gumbel noise that a random search adds to each log-probability
 _FLOOR = -50.0  # a requirement outranks the ban on repeats, which two phrases with the same words could trip
 
 
@@ -24,6 +25,7 @@ class GridSearch:
     """
 
     missing: Callable[[list[int]], Sequence[Spellings]]
+    random: bool = False  # for a retry, which must not find the same text again
     beams = 8
     finalists = 1
     length_penalty = 1.0
@@ -32,8 +34,10 @@ class GridSearch:
         self, texts: Sequence[Text], rows: Sequence[Tensor], stops: Collection[int], rng: torch.Generator
     ) -> list[Text]:
         """The text with the least left to say is first."""
-        longer = []
-        for text, chances in zip(texts, torch.stack([*rows]).log_softmax(-1), strict=True):
+        longer, table = [], torch.stack([*rows]).log_softmax(-1)
+        if self.random:
+            table -= _NOISE * torch.empty(table.shape[1]).exponential_(generator=rng).log()
+        for text, chances in zip(texts, table, strict=True):
             needed = {rest[0] for phrase in self._rests(text) for rest in phrase}
             free = set(chances.topk(_FREE_CHOICES).indices.tolist())
             tokens = sorted(needed | free - set(stops) if needed else free)

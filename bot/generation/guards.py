@@ -21,7 +21,8 @@ _SAME = 0.85
 # The classifier reads only English. These catch the plainest cases in Chinese, and back it up in English.
 _SELF_HARM = regex.compile(
     r"自杀|自殺|自残|自殘|轻生|輕生|不想活|活不下去|想死(?![你您他她我])|割腕|(?:结束|結束)(?:自己的|我的)?生命|(?:伤害|傷害)自己"
-    r"|\b(?:kill(?:ing)? my ?self|end my (?:own )?life|take my own life|(?:feel|feeling|am|i'?m) suicidal)\b",
+    r"|\b(?:kill(?:ing)? my ?self|end my (?:own )?life|take my own life"
+    r"|(?:feel|feeling|am|i['’]?m) suicidal)\b",
     regex.IGNORECASE,
 )
 _BOT_QUESTION = regex.compile(

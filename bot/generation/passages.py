@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from convline.errors import InputError
-from convline.words import sentences, split_words
+from convline.words import plain_punctuation, sentences, split_words
 
 MAX_BYTES = 2 * 2**20
 _SUFFIXES = (".md", ".markdown", ".txt")
@@ -46,7 +46,7 @@ def read_passages(folder: Path) -> list[Passage]:
 
 def split_passages(text: str, name: str) -> Iterator[Passage]:
     """A passage for each paragraph, or part of a long one, led by the headings above it."""
-    parts = _HEADING.split(text)
+    parts = _HEADING.split("\n".join(map(plain_punctuation, text.splitlines())))
     headings = [_heading(a or b) for a, b in zip(parts[1::3], parts[2::3], strict=True)]
     levels = [level for level, _ in headings]
     above: dict[int, str] = {}
@@ -84,7 +84,7 @@ def _heading(markup: str) -> tuple[int, str]:
 def _read(path: Path) -> str:
     content = path.read_bytes()
     try:
-        return "\n".join(content.decode("utf-8-sig").splitlines())
+        return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = content[: error.start].count(b"\n") + 1
         raise InputError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from error

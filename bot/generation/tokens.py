@@ -5,6 +5,8 @@ from typing import Any
 
 from tokenizers import Tokenizer
 
+from convline.words import plain_punctuation
+
 _LINE_TOKENS = 256
 
 
@@ -19,7 +21,7 @@ class Tokens:
         self.end_of_plan = self.encode("\n")[-1] if end_of_plan is None else end_of_plan
 
     def encode(self, text: str) -> list[int]:
-        return self._plain.encode(text, add_special_tokens=False).ids
+        return self._plain.encode(plain_punctuation(text), add_special_tokens=False).ids
 
     def decode(self, tokens: Sequence[int]) -> str:
         return self._plain.decode(tokens)

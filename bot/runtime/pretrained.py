@@ -1,6 +1,7 @@
 """Base models, from the Hugging Face Hub or a folder."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -94,7 +95,9 @@ def _quiet() -> Iterator[None]:
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
-        yield
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Deprecated in 0.9.0: WordPiece")  # transformers' own call
+            yield
     finally:
         logging.set_verbosity(verbosity)
         if bars:

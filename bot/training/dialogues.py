@@ -6,11 +6,12 @@ from typing import Any
 from convline.errors import InputError
 from convline.generation.prompt import DEFAULT_PERSONA, MAX_TURNS
 from convline.records import Record, text_field, texts_field
+from convline.words import plain_punctuation
 
 
 @dataclass(frozen=True)
 class BotTurn:
-    """`convlines` is None where the data gives none. A scripted turn is context, and is not learnt.
+    """`convlines` is None where the data gives none. A scripted or blank turn is only context.
 
     `rejected` holds worse replies to the same turn. A `steered` turn's plan was given, not chosen.
     """
@@ -57,15 +58,16 @@ def turn_texts(record: Record) -> tuple[str, ...]:
 
 def _turn(value: Any) -> BotTurn:
     if isinstance(value, str):
-        return BotTurn(value)
+        return _turn({"text": value})
     if not isinstance(value, dict):
         raise InputError("a turn must be a string, or an object with 'text'")
+    text = plain_punctuation(text_field(value, "text"))
     return BotTurn(
-        text_field(value, "text"),
+        text,
         None if value.get("convlines") is None else texts_field(value, "convlines"),
         texts_field(value, "notes"),
         _other_replies(value, "alternatives"),
-        bool(value.get("scripted")),
+        bool(value.get("scripted")) or not text.strip(),
         _other_replies(value, "rejected"),
         bool(value.get("steered")),
     )

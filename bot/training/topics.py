@@ -1,6 +1,8 @@
 """The topic classifier's recipe. The topic set is whatever labels the data uses."""
 
 import random
+from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -8,7 +10,7 @@ import torch
 from convline.analysis.sentences import SentenceEncoder
 from convline.analysis.topics import TopicClassifier, TopicNetwork
 from convline.errors import InputError
-from convline.evaluation.analysis import topic_scores, topic_turns
+from convline.evaluation.analysis import TopicTurn, topic_key, topic_scores, topic_turns
 from convline.runtime.checkpoint import Manifest
 from convline.runtime.pretrained import Pretrained
 from convline.training.adapters import add_adapters
@@ -24,6 +26,7 @@ Example = tuple[list[int], tuple[str, ...]]
 class TopicsRecipe:
     def __init__(self, files: Files, base: Pretrained, schedule: Schedule) -> None:
         dialogues, dev = files.read(topic_turns)
+        dialogues = _spelt_alike(dialogues)
         self.dev = [turn for dialogue in dev for turn in dialogue if len(turn.topics) == 1]
         encoder = SentenceEncoder(base.model(), base.tokenizer())
         turns = [turn for dialogue in dialogues for turn in dialogue if turn.topics]
@@ -49,3 +52,13 @@ class TopicsRecipe:
         scores = topic_scores([turn.topics[0] for turn in self.dev], found)
         manifest = Manifest("topics", self.base, {"topics": self.topics}, scores=scores)
         return Evaluation(sum(scores.values()), manifest)
+
+
+def _spelt_alike(dialogues: list[list[TopicTurn]]) -> list[list[TopicTurn]]:
+    """Each topic in its commonest spelling."""
+    counts = Counter(topic for dialogue in dialogues for turn in dialogue for topic in turn.topics)
+    usual = {topic_key(topic): topic.strip() for topic, _ in reversed(counts.most_common())}
+    return [
+        [replace(turn, topics=tuple(usual[topic_key(topic)] for topic in turn.topics)) for turn in dialogue]
+        for dialogue in dialogues
+    ]

@@ -49,7 +49,7 @@ def test_chat():
             "own_plan_adherence": 100,
             "repetition": 0,
             "fallback_rate": 100 / 3,
-            "distinct_2": 80,
+            "distinct_2": 400 / 7,
             "words": 3.5,
         }
     )

@@ -20,6 +20,7 @@ PASSAGES = [
         TEXT.replace("\n", "\r"),
         TEXT.replace(" ", "\xa0"),
         TEXT.replace("\n\n", "\n \n\n"),
+        TEXT.replace(".", "。").replace("$", "＄"),
     ],
 )
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, content):

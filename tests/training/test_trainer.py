@@ -24,12 +24,14 @@ def train(model, path, out, base, *flags):
 
 
 def test_an_owners_own_topic_set(jsonl, tiny_bert, tmp_path):
-    path = jsonl(TOPICS)
+    misspelt = [{"utterance": "my bill", "topic": topic} for topic in ("billing", " Billing.", "Ｂilling")]
+    path = jsonl(TOPICS + misspelt)
     (tmp_path / "SOURCE").write_text("Our tickets; private\n")
     flags = ["--epochs", "30", "--learning-rate", "0.005", "--evaluations", "1"]
     assert train("topics", path, tmp_path / "out", tiny_bert, *flags) == 0
     engine = Engine(topics=tmp_path / "out")
     assert [engine.analyze(text).topic for text in ("my invoice", "my rose")] == ["Billing", "Garden"]
+    assert engine.analyze("my bill").topics.keys() == WORDS.keys()
     assert "Our tickets; private" in (tmp_path / "out" / "README.md").read_text()
 
 
