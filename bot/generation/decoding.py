@@ -32,8 +32,8 @@ def decode(
 ) -> list[int]:
     """The tokens that follow `prompt`, with the stop token if one came."""
     search, going = decoding.search, [Text([])]
-    score = partial(Text.score, length_penalty=search.length_penalty)
-    stopped: list[Text] = []  # the best first
+    stopped: list[Text] = []
+    final = partial(search.score, stopped=True)
     while going and len(going[0].tokens) < decoding.max_tokens:
         deadline.check()
         rows = predict([[*prompt, *text.tokens] for text in going])
@@ -43,11 +43,9 @@ def decode(
         longer = search.extend(going, rows, decoding.stops, rng)
         going = [text for text in longer if text.tokens[-1] not in decoding.stops]
         stopped += [text for text in longer if text.tokens[-1] in decoding.stops]
-        stopped.sort(key=score, reverse=True)
-        last = stopped[search.finalists - 1 : search.finalists]
-        if last and all(score(text) <= score(last[0]) for text in going):
+        if stopped and all(search.score(text, False) <= max(map(final, stopped)) for text in going):
             break
-    return (stopped or going)[0].tokens
+    return max(stopped, key=final).tokens if stopped else going[0].tokens
 
 
 def ban_tokens(tokens: Tensor, first: int | None = None) -> Rule:

@@ -14,7 +14,7 @@ from convline.generation.grid import GridSearch, Spellings
 from convline.generation.guesses import Guesser
 from convline.generation.profiles import PLAN_SAMPLING, Profile, load_profile
 from convline.generation.prompt import Prompt, parse_plan
-from convline.generation.search import Sampling, Search
+from convline.generation.search import BeamSearch, Sampling, Search
 from convline.generation.streams import Streams
 from convline.runtime.checkpoint import Checkpoint
 from convline.runtime.target import Target
@@ -63,6 +63,8 @@ class Generator:
                 planning = PLAN_SAMPLING if search.random else self.profile.planning
                 plan = self._plan(predict, opening.tokens, prompt, planning, rng, deadline)
             tokens = opening.tokens + self.format.plan(plan)
+            if isinstance(search, BeamSearch):
+                search = search.for_plan(len(tokens) - len(opening.tokens))
             written = decode(predict, tokens, self._reply_decoding(prompt, search), rng, deadline)
         if unsaid(self.format.decode(written), prompt.required):
             spellings = {phrase: self._spellings(phrase) for phrase in prompt.required}

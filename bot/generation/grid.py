@@ -27,8 +27,9 @@ class GridSearch:
     missing: Callable[[list[int]], Sequence[Spellings]]
     random: bool = False  # for a retry, which must not find the same text again
     beams = 8
-    finalists = 1
-    length_penalty = 1.0
+
+    def score(self, text: Text, stopped: bool) -> float:
+        return text.log_chance / len(text.tokens)
 
     def extend(
         self, texts: Sequence[Text], rows: Sequence[Tensor], stops: Collection[int], rng: torch.Generator

@@ -1,31 +1,33 @@
 """The two ways to choose the next token: sampling, of which greedy is a case, and beam search."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+
+_REWARD = 1.4  # in nats
+_UNPLANNED_TOKENS = 8  # how much longer than its plan a reply usually is
 
 
 class Text(NamedTuple):
     tokens: list[int]
     log_chance: float = 0.0
 
-    def score(self, length_penalty: float) -> float:
-        return self.log_chance / len(self.tokens) ** length_penalty
-
 
 @dataclass(frozen=True)
 class Sampling:
     top_k: int = 1
     temperature: float = 1.0
-    beams = finalists = 1
-    length_penalty = 1.0
+    beams = 1
 
     @property
     def random(self) -> bool:
         return self.top_k > 1
+
+    def score(self, text: Text, stopped: bool) -> float:
+        return text.log_chance
 
     def extend(
         self, texts: Sequence[Text], rows: Sequence[Tensor], stops: Collection[int], rng: torch.Generator
@@ -41,14 +43,18 @@ class Sampling:
 
 @dataclass(frozen=True)
 class BeamSearch:
-    beams: int
-    random = False
-    length_penalty = 1.25  # at 1, replies to DailyDialog's dev set are a third shorter than people's
+    """Likelihood favours short texts, so each token up to `length` earns a reward (Huang et al. 2017)."""
 
-    @property
-    def finalists(self) -> int:
-        """The search ends when this many stopped texts score above all that go on."""
-        return self.beams
+    beams: int
+    length: float = 17
+    random = False
+
+    def score(self, text: Text, stopped: bool) -> float:
+        """Of a text that goes on, the most that it can still reach."""
+        return text.log_chance + _REWARD * (min(len(text.tokens), self.length) if stopped else self.length)
+
+    def for_plan(self, tokens: int) -> "BeamSearch":
+        return replace(self, length=max(self.length, _UNPLANNED_TOKENS + tokens))
 
     def extend(
         self, texts: Sequence[Text], rows: Sequence[Tensor], stops: Collection[int], rng: torch.Generator

@@ -37,9 +37,10 @@ class Pretrained:
         try:
             return self._cached() or self._download()
         except Exception as error:  # the Hub client raises its HTTP library's errors as well as its own
+            cause, _, _ = str(error).partition("\n")
             raise ModelError(
                 f"the base model '{self.name}' is not on this machine and could not be downloaded "
-                f"({error}). To use a copy, put it in a folder named '{own.name}' and set "
+                f"({cause}). To use a copy, put it in a folder named '{own.name}' and set "
                 "CONVLINE_BASE_MODELS to that folder's parent."
             ) from error
 

@@ -14,6 +14,7 @@ from convline.runtime.batching import length_batches
 T = TypeVar("T")
 
 _DEV_SHARE = 0.05
+_MIN_BATCHES, _MIN_TOKENS = 16, 64  # smaller batches, so that a few dozen rows still give enough steps
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,8 @@ def shuffled_batches(
 ) -> list[list[T]]:
     """Batches of similar length, in random order."""
     items = rng.sample(items, len(items))
-    indices = length_batches([length(item) for item in items], budget)
+    lengths = [length(item) for item in items]
+    indices = length_batches(lengths, min(budget, max(_MIN_TOKENS, sum(lengths) // _MIN_BATCHES)))
     batches = [[items[index] for index in batch] for batch in indices]
     rng.shuffle(batches)
     return batches

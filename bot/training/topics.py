@@ -18,8 +18,6 @@ from convline.training.data import Files, shuffled_batches
 from convline.training.topic_labels import confirmed, label_by_context
 from convline.training.trainer import Evaluation, Schedule
 
-_MIN_BATCHES = 16  # in an epoch, so that a few dozen rows still give enough steps
-
 Example = tuple[list[int], tuple[str, ...]]
 
 
@@ -36,7 +34,7 @@ class TopicsRecipe:
             raise InputError("the data needs at least two topics, and a dev utterance with exactly one")
         tokens = encoder.tokenize([turn.utterance for turn in turns])
         self.examples = list(zip(tokens, [turn.topics for turn in turns], strict=True))
-        self.batch_tokens = min(schedule.batch_tokens, max(64, sum(map(len, tokens)) // _MIN_BATCHES))
+        self.batch_tokens = schedule.batch_tokens
         self.model = TopicNetwork(add_adapters(encoder.backbone, schedule.rank), len(self.topics))
         self.classifier = TopicClassifier(self.model, encoder.tokenizer, self.topics)
 

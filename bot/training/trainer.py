@@ -41,7 +41,7 @@ class Schedule:
 
 
 class Evaluation(NamedTuple):
-    merit: float  # the checkpoint with the highest is kept
+    merit: float  # the latest checkpoint with the highest is kept
     manifest: Manifest
     tables: dict[str, torch.Tensor] | None = None  # stored beside the trained weights
 
@@ -97,12 +97,12 @@ def train(
             merit, manifest, tables = recipe.evaluate()
         scores = ", ".join(f"{name} {value:.4g}" for name, value in manifest.scores.items())
         console.print(f"step {position.step}, {position.seconds / 60:.1f} min, loss {loss:.3f}: {scores}")
-        if position.best is None or merit > position.best:
+        if position.best is None or merit >= position.best:
             position.best = merit
             manifest = replace(manifest, data=data, recipe=asdict(schedule), steps=position.step)
             write_checkpoint(out, manifest, {**trainable(recipe.model), **(tables or {})})
 
-    saved, loss = time.monotonic(), 0.0
+    saved, loss, first = time.monotonic(), 0.0, position.step
     with progress_bar() as bar:
         task = bar.add_task("Training", total=1)
         steps = _steps(recipe, schedule, position, accelerator)
@@ -122,8 +122,8 @@ def train(
             optimizer.step()
             optimizer.zero_grad()
 
-            loss += (batch_loss.item() - loss) * (0.03 if loss else 1)
             position.step += 1
+            loss += (batch_loss.item() - loss) * max(0.03, 2 / (position.step - first + 1))
             position.seconds += time.monotonic() - started
             time_used = position.seconds / 60 / schedule.minutes if schedule.minutes else 0
             stage = int(position.progress * schedule.evaluations)

@@ -81,7 +81,8 @@ def test_beam_search_finds_the_text_that_greed_misses():
         return decode(predict, [], Decoding(search, [], {STOP}, 20), torch.Generator(), Deadline())
 
     assert best(Sampling()) == [1, STOP]
-    assert best(BeamSearch(2)) == [2, STOP]
+    assert best(BeamSearch(2, length=0)) == [2, STOP]
+    assert len(best(BeamSearch(2, length=6))) == 6  # a token here costs 1.2 nats, and earns 1.4 until then
 
 
 def test_the_deadline_stops_decoding():

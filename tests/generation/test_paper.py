@@ -91,7 +91,9 @@ def test_the_input_is_seven_marked_utterances_with_their_roles(paper):
 def test_any_text_stays_text_and_fits_the_memory(paper, turns):
     source = paper.source(turns, Brief(turns[0], tuple(turns)), turns[1:])
     assert len(source.tokens) <= SOURCE_TOKENS
-    assert sum(token in paper.markers for token in source.tokens) == 2 * len(source.markers) + min(len(turns), 2)
+    assert sum(token in paper.markers for token in source.tokens) == 2 * len(source.markers) + min(
+        len(turns), 2
+    )
 
 
 def test_dailydialogs_spacing_is_closed_up():

@@ -6,7 +6,9 @@ import torch
 
 from convline.analysis.topics import TopicNetwork
 from convline.errors import ModelError
+from convline.runtime.backbone import Backbone
 from convline.runtime.checkpoint import SHIPPED, Checkpoint, Manifest, write_checkpoint
+from convline.runtime.graphs.store import Graphs
 from convline.runtime.model_card import model_card
 from convline.runtime.pretrained import Pretrained
 from convline.training.adapters import add_adapters, trainable
@@ -86,6 +88,6 @@ def test_a_base_model_can_come_from_a_folder_when_the_hub_cannot_be_reached(tiny
     folder = Path(tiny_bert.name)
     base = Pretrained(f"nobody/{folder.name}")
     with pytest.raises(ModelError, match=f"(?s)'nobody/{folder.name}'.*CONVLINE_BASE_MODELS"):
-        base.folder()
+        Graphs(Backbone(base))
     monkeypatch.setenv("CONVLINE_BASE_MODELS", str(folder.parent))
     assert base.folder() == folder

@@ -39,6 +39,7 @@ class Graphs:
     def __init__(self, backbone: Backbone) -> None:
         self.folder = Path(constants.HF_ASSETS_CACHE, "convline") / _key(backbone)
         if not self.folder.is_dir():
+            backbone.base.folder()  # here, so that the download shows its progress and its own error
             with waiting(f"Preparing {backbone.base.name} for this CPU (once)"):
                 self._export(backbone)
         with suppress(OSError):  # the cache may be read-only
