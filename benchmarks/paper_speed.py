@@ -44,11 +44,13 @@ def main() -> None:
         for (utterance, history), understood in zip(turns, understander.understand(turns), strict=True)
     ]
     for search in (Sampling(), BeamSearch(4)):
-        ours, theirs = [], []
+        drafts, ours, theirs = [], [], []
         for prompt in prompts:
             started = time.perf_counter()
-            draft = generator.write(prompt, search, rng, Deadline())
+            with understander.target.running():
+                drafts.append(generator.write(prompt, search, rng, Deadline()))
             ours.append(time.perf_counter() - started)
+        for prompt, draft in zip(prompts, drafts, strict=True):
             source = tokens.source(prompt.turns, prompt.brief).tokens
             plan, reply = tokens.plan(draft.convlines), tokens.reply(draft.text)
             started = time.perf_counter()

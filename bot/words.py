@@ -14,12 +14,8 @@ _WORD = regex.compile(
 _SENTENCE_BREAK = regex.compile(
     r"(?<=[.!?…][\"”')]?)(?<!\b(?:\p{Lu}|Mrs?|Ms|Dr|St|vs)\.)\s+(?!\p{Ll})|(?<=[。！？])"
 )
-_PLAIN = str.maketrans(
-    {
-        **{wide: chr(wide - 0xFEE0) for wide in range(0xFF01, 0xFF5F) if not chr(wide).isalnum()},
-        **dict(zip("‘’“”。、", "''\"\".,", strict=True)),
-    }
-)
+_PLAIN = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F) if not chr(wide).isalnum()}
+_PLAIN |= str.maketrans("‘’“”。、", "''\"\".,")
 _WIDE_STOP = regex.compile(r"(?<=[，。、！？；]|\D：)(?=[\p{L}“‘（]|(?<!\d.)\d)")  # it brings its own space
 
 

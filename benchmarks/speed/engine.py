@@ -100,10 +100,11 @@ def _decoding_rate(engine: Engine, turns: list[Turn]) -> float:
     for turn in turns:
         [understood] = engine.understander.understand([(turn["utterance"], turn["history"])])
         prompt = Prompt(DEFAULT_PERSONA, (*turn["history"], turn["utterance"]), understood.brief(()))
-        generator.plan(prompt, rng, Deadline())
-        started = time.perf_counter()
-        draft = generator.write(prompt, Sampling(), rng, Deadline())
-        seconds += time.perf_counter() - started
+        with engine.understander.target.running():
+            generator.plan(prompt, rng, Deadline())
+            started = time.perf_counter()
+            draft = generator.write(prompt, Sampling(), rng, Deadline())
+            seconds += time.perf_counter() - started
         tokens += len(generator.format.plan(draft.convlines) + generator.format.reply(draft.text))
     return tokens / seconds
 

@@ -1,6 +1,6 @@
 """Planning and writing a reply in one decoding stream (DiSCoL, sections 2.3 and 2.4)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -105,7 +105,7 @@ class Generator:
         ]
         return Decoding(search, rules, {end}, _REPLY_TOKENS + len(self.format.plan(prompt.required)))
 
-    def _missing(self, required: dict[str, Spellings], written: list[int]) -> list[Spellings]:
+    def _missing(self, required: Mapping[str, Spellings], written: list[int]) -> list[Spellings]:
         return [required[phrase] for phrase in unsaid(self.format.decode(written), required)]
 
     def _spellings(self, phrase: str) -> list[list[int]]:

@@ -1,6 +1,7 @@
 """Gathering what the generator is told: the owner's persona, notes and steering, and the turn."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from convline.analysis.sentences import SENTENCE_MODELS, SentenceEncoder, sentence_encoder
@@ -22,6 +23,8 @@ class Prompter:
         self.settings, self.target = settings, target
         self._passages = read_passages(Path(settings.notes)) if settings.notes else []
         self._index = loaded_once(lambda: NoteIndex(self._passages, self._encoder))
+        # A client tends to send the same notes with every turn.
+        self._index_of = lru_cache(maxsize=4)(lambda passages: NoteIndex(passages, self._encoder))
 
     def load(self) -> None:
         self._encoder.unit_vectors(["Hello."])
@@ -47,7 +50,7 @@ class Prompter:
         passages = [p for index, note in enumerate(given) for p in split_passages(note, f"notes[{index}]")]
         if len(passages) <= MOST:
             return passages
-        return [passage for passage, _ in NoteIndex(passages, self._encoder).ranked(query)]
+        return [passage for passage, _ in self._index_of(tuple(passages)).ranked(query)]
 
     def _steering(self, query: str, history: Sequence[str]) -> tuple[str, ...]:
         """The owner's phrase that is nearest to the turn, unless one was said lately."""
