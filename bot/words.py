@@ -16,7 +16,10 @@ _SENTENCE_BREAK = regex.compile(
 )
 _PLAIN = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F) if not chr(wide).isalnum()}
 _PLAIN |= str.maketrans("‘’“”。、", "''\"\".,")
-_WIDE_STOP = regex.compile(r"(?<=[，。、！？；]|\D：)(?=[\p{L}“‘（]|(?<!\d.)\d)")  # it brings its own space
+# A full-width stop brings its own space, but not inside a number or a link.
+_WIDE_STOP = regex.compile(
+    r"(?<=[。、])(?=\w)|(?<=[，！？；：])(?<!(?://|www\.)\S*)(?=[\p{L}“‘（]|(?<!\d.)\d)"
+)
 
 
 class Word(NamedTuple):
@@ -57,12 +60,16 @@ def says(text: str, phrase: str) -> bool:
 
 def unsaid(text: str, phrases: Iterable[str]) -> list[str]:
     words = _spaced(text)
-    return [p for p in phrases if not (keys in words if (keys := _spaced(p)).strip() else p in text)]
+    return [p for p in phrases if not (keys in words if (keys := _spaced(p)).strip() else _shows(text, p))]
+
+
+def _shows(text: str, marks: str) -> bool:
+    return plain_punctuation(marks) in plain_punctuation(text) or marks in text
 
 
 @lru_cache(maxsize=64)  # a search asks about the same few phrases at every step
 def _spaced(text: str) -> str:
-    return f" {' '.join(word_keys(text))} "
+    return f" {' '.join(word_keys(plain_punctuation(text)))} "
 
 
 def sentences(text: str) -> list[str]:

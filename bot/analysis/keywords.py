@@ -20,7 +20,8 @@ def discol_convlines(text: str) -> tuple[str, ...]:
     """
     chosen: list[str] = []
     for phrase in _candidates(text):
-        if not any(says(earlier, phrase) for earlier in chosen):
+        # YAKE drops clitics, and finds "team coach" in "the team's coach".
+        if says(text, phrase) and not any(says(earlier, phrase) for earlier in chosen):
             chosen.append(phrase)
     return tuple(chosen)
 

@@ -43,7 +43,7 @@ def register(commands: Any) -> None:
         add("--minutes", type=positive(float), help="a time budget, which the schedule is fitted to")
         add("--epochs", type=positive(float))
         add("--learning-rate", type=positive(float))
-        add("--batch-tokens", type=positive(int))
+        add("--batch-tokens", type=positive(int), help="at most; small data is cut into 16 batches")
         add("--batches-per-step", type=positive(int), help="in each process (default: 1)")
         add("--rank", type=positive(int), help="of the LoRA adapters")
         add("--evaluations", type=positive(int), help="how often the dev set is scored (default: 4)")

@@ -59,13 +59,15 @@ class TopicTurn:
     utterance: str
     topics: tuple[str, ...]
 
+    def __post_init__(self) -> None:
+        if not all(map(topic_key, self.topics)):
+            raise InputError("a topic is blank")
+
 
 def topic_turns(record: Record) -> list[TopicTurn]:
     """One labelled utterance, or a dialogue with a list of topics, perhaps empty, for each turn."""
     if "turns" not in record:
-        if not topic_key(topic := text_field(record, "topic")):
-            raise InputError("'topic' is blank")
-        return [TopicTurn(text_field(record, "utterance"), (topic,))]
+        return [TopicTurn(text_field(record, "utterance"), (text_field(record, "topic"),))]
     turns, topics = texts_field(record, "turns"), record.get("topics")
     if not isinstance(topics, list) or len(topics) != len(turns):
         raise InputError("'topics' must hold one list for each of 'turns'")

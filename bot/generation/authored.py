@@ -49,8 +49,8 @@ AUTHORED: dict[str, dict[str, str]] = {
         "zh": "现在还没有计划。先和我聊一句再试吧。",
     },
     "long_plan": {
-        "en": "A plan is up to eight short phrases, like this: plan: jazz; Miles Davis",
-        "zh": "计划最多八个短语，例如：plan: 爵士乐; 钢琴",
+        "en": "A plan is up to 20 short phrases, like this: plan: jazz; Miles Davis",
+        "zh": "计划最多20个短语，例如：plan: 爵士乐; 钢琴",
     },
 }
 

@@ -38,6 +38,7 @@ def search(model: PointerNetwork, batch: Batch, max_edits: int) -> list[Beam]:
         scores, best = totals.topk(min(_BEAMS, totals.shape[1]))
         live = scores >= scores[:, :1] + _NEGLIGIBLE
         scores, best, live = (part[:, : int(live.sum(1).max())] for part in (scores, best, live))
+        scores = scores.masked_fill(~live, -1e9)  # kept only for the sake of other turns
         parent = (best // slots)[..., None]
         state = state.take_along_dim(parent, dim=1)
         path = torch.cat([path.take_along_dim(parent, dim=1), (best % slots)[..., None]], dim=-1)

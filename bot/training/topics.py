@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from convline.analysis.sentences import SentenceEncoder
-from convline.analysis.topics import TopicClassifier, TopicNetwork
+from convline.analysis.topics import GENERAL, TopicClassifier, TopicNetwork
 from convline.errors import InputError
 from convline.evaluation.analysis import TopicTurn, topic_key, topic_scores, topic_turns
 from convline.runtime.checkpoint import Manifest
@@ -56,6 +56,7 @@ def _spelt_alike(dialogues: list[list[TopicTurn]]) -> list[list[TopicTurn]]:
     """Each topic in its commonest spelling."""
     counts = Counter(topic for dialogue in dialogues for turn in dialogue for topic in turn.topics)
     usual = {topic_key(topic): topic.strip() for topic, _ in reversed(counts.most_common())}
+    usual[topic_key(GENERAL)] = GENERAL
     return [
         [replace(turn, topics=tuple(usual[topic_key(topic)] for topic in turn.topics)) for turn in dialogue]
         for dialogue in dialogues

@@ -86,13 +86,13 @@ def test_racing_loaders_export_once_and_a_killed_export_is_redone(tiny_bert, emp
 
 
 def test_an_export_deletes_only_graphs_that_have_long_been_unused(tiny_bert, empty_cache):
-    opened, unused = Graphs(Backbone(tiny_bert)).folder, empty_cache / "unused"
-    unused.mkdir()
-    for folder in (opened, unused):
+    opened, unrelated = Graphs(Backbone(tiny_bert)).folder, empty_cache / f"other-{'0' * 16}"
+    for folder in (opened, unrelated, opened.with_name(opened.name[:-16] + "0" * 16)):
+        folder.mkdir(exist_ok=True)
         os.utime(folder, (0, 0))
     Graphs(Backbone(tiny_bert))
     new = Graphs(Backbone(replace(tiny_bert, layers=1))).folder
-    assert {path for path in empty_cache.iterdir() if path.is_dir()} == {opened, new}
+    assert {path for path in empty_cache.iterdir() if path.is_dir()} == {opened, unrelated, new}
 
 
 def test_torch_is_serial_only_in_the_thread_that_runs_graphs():

@@ -25,7 +25,8 @@ from convline.runtime.backbone import Backbone
 from convline.runtime.threads import graph_threads
 
 _LAYOUT = 1  # raise it when a change to the export makes older graphs wrong
-_UNUSED = 30 * 24 * 3600  # seconds; each export deletes the graphs that nothing has opened for so long
+_UNUSED = 30 * 24 * 3600  # seconds since they were last loaded, after which graphs may be deleted
+_DIGITS = 16
 # It imports from where this process does, and not from the working directory.
 _CHILD = """import json, sys
 sys.path[:] = json.loads(sys.argv[1])
@@ -67,10 +68,9 @@ class Graphs:
         with FileLock(self.folder.with_suffix(".lock")):
             if self.folder.is_dir():
                 return
-            for other in self.folder.parent.glob("*/"):
-                with suppress(OSError):
-                    if other.name.startswith(partial.name) or time.time() - other.stat().st_mtime > _UNUSED:
-                        shutil.rmtree(other)
+            self._set_aside_unused(partial.name)
+            for left_over in self.folder.parent.glob(f"{partial.name}*"):
+                shutil.rmtree(left_over, ignore_errors=True)
             # The name is new each time, as the export of a killed process may still be writing.
             scratch = Path(mkdtemp(prefix=partial.name, dir=self.folder.parent))
             job = [json.dumps(sys.path), json.dumps(asdict(backbone)), str(scratch / "graphs")]
@@ -85,6 +85,13 @@ class Graphs:
                 "With the setting precision: float32, no export is needed."
             )
 
+    def _set_aside_unused(self, prefix: str) -> None:
+        """Those of the same base model, which a new checkpoint has most likely replaced."""
+        for other in self.folder.parent.glob(f"{self.folder.name.rpartition('-')[0]}-{'?' * _DIGITS}"):
+            with suppress(OSError):
+                if time.time() - other.stat().st_mtime > _UNUSED:
+                    other.rename(other.with_name(f"{prefix}-{other.name}"))
+
 
 def _key(backbone: Backbone) -> str:
     """A weights file is named after its digest. A base model is known by its revision, or else its files."""
@@ -92,4 +99,6 @@ def _key(backbone: Backbone) -> str:
     stamps = [] if base.revision else sorted((p.name, p.stat().st_mtime_ns) for p in base.folder().iterdir())
     adapters = backbone.adapters and Path(backbone.adapters).name
     identity = json.dumps([_LAYOUT, asdict(base), stamps, backbone.kind, adapters])
-    return f"{Path(base.name).name.replace('.', '-')}-{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
+    return (
+        f"{Path(base.name).name.replace('.', '-')}-{hashlib.sha256(identity.encode()).hexdigest()[:_DIGITS]}"
+    )
