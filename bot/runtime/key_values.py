@@ -4,6 +4,7 @@ A stream reuses only the part of a cache whose tokens are the same as its own pr
 computed alike. So nothing passes from one conversation to another, and dropping a cache loses only time.
 """
 
+import mmap
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -154,7 +155,7 @@ class KeyValues:
 
     def _keep(self, slot: int) -> None:
         pairs, states = self._contents(slot, len(self.slots[slot].tokens))
-        self._pool[self.slots[slot]] = pairs.clone(), states.clone()
+        self._pool[self.slots[slot]] = _returnable_copy(pairs), _returnable_copy(states)
 
     def _trim(self) -> None:
         while sum(part.nbytes for parts in self._pool.values() for part in parts) > self._budget:
@@ -179,6 +180,14 @@ class KeyValues:
         self.decoder.use(pairs)
         self.states = grown
         self.slots += [Known() for _ in range(slots - had_slots)]
+
+
+def _returnable_copy(tensor: Tensor) -> Tensor:
+    """In pages of its own. malloc would keep what each thread has freed, many times the pool's limit."""
+    if not tensor.is_cpu or not tensor.numel():
+        return tensor.clone()
+    pages = mmap.mmap(-1, tensor.nbytes, access=mmap.ACCESS_COPY)
+    return torch.frombuffer(pages, dtype=tensor.dtype).view(tensor.shape).copy_(tensor)
 
 
 def common_length(left: Sequence[int], right: Sequence[int]) -> int:
