@@ -32,7 +32,7 @@ def decode(
 ) -> list[int]:
     """The tokens that follow `prompt`, with the stop token if one came."""
     search, going = decoding.search, [Text([])]
-    stopped: list[Text] = []
+    best: Text | None = None  # of the texts that have stopped
     final = partial(search.score, stopped=True)
     while going and len(going[0].tokens) < decoding.max_tokens:
         deadline.check()
@@ -42,10 +42,11 @@ def decode(
                 rule(logits, text.tokens)
         longer = search.extend(going, rows, decoding.stops, rng)
         going = [text for text in longer if text.tokens[-1] not in decoding.stops]
-        stopped += [text for text in longer if text.tokens[-1] in decoding.stops]
-        if stopped and all(search.score(text, False) <= max(map(final, stopped)) for text in going):
+        stopped = [text for text in longer if text.tokens[-1] in decoding.stops]
+        best = max([best, *stopped] if best else stopped, key=final, default=None)
+        if best and all(search.score(text, stopped=False) <= final(best) for text in going):
             break
-    return max(stopped, key=final).tokens if stopped else going[0].tokens
+    return (best or going[0]).tokens
 
 
 def ban_tokens(tokens: Tensor, first: int | None = None) -> Rule:

@@ -36,7 +36,7 @@ class Sampling:
 
     def choose(self, logits: Tensor, rng: torch.Generator) -> int:
         if not self.random:
-            return int(logits.numpy().argmax())  # twenty times as fast as torch's
+            return int(logits.numpy().argmax())  # faster than torch's topk
         scores, tokens = logits.topk(self.top_k)
         return int(tokens[torch.multinomial((scores / self.temperature).softmax(-1), 1, generator=rng)])
 
